@@ -1,0 +1,1 @@
+"""The device side: inspects cloth, drives the line and keeps the roll records."""

@@ -1,0 +1,22 @@
+"""The command group of both programs."""
+
+from typing import Any
+
+import click
+
+from edge_inspector.errors import InputError
+
+
+class CommandGroup(click.Group):
+    """Reports bad input and file errors as one line with exit status 1, not as a traceback."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except InputError as error:
+            raise click.ClickException(str(error)) from None
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+            raise click.ClickException(message) from None

@@ -1,0 +1,1 @@
+"""Frame in, score map and regions out; and the bundle format."""

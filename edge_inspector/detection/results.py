@@ -1,0 +1,52 @@
+"""What inspecting one frame gives."""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import cv2
+import numpy as np
+
+Verdict = Literal["good", "defective", "uninspectable"]
+Reason = Literal["no cloth", "too dark", "too bright", "out of focus", "another style"]
+Shape = Literal["spot", "warpwise", "weftwise", "area"]
+
+
+class Box(NamedTuple):
+    """A rectangle in the frame's pixels."""
+
+    x: int
+    y: int
+    width: int
+    height: int
+
+
+@dataclass(frozen=True)
+class Region:
+    """One patch of suspect cloth, with the highest score inside it."""
+
+    box: Box
+    score: float
+    shape: Shape
+
+
+@dataclass(frozen=True)
+class Inspection:
+    """A frame's verdict. A score above 1 is a defect; an uninspectable frame has a reason and no regions."""
+
+    verdict: Verdict
+    score: float
+    frame_shape: tuple[int, int]  # height, width
+    cloth: Box  # the part of the frame that was inspected; empty when uninspectable
+    regions: tuple[Region, ...] = ()  # highest score first
+    reason: Reason | None = None
+    flagged: np.ndarray | None = None  # 0 or 255 for each cell of `cloth`, or None without regions
+
+    def mask(self) -> np.ndarray:
+        """The regions as an image of the frame's size, 255 where the cloth is flagged."""
+        mask = np.zeros(self.frame_shape, np.uint8)
+        if self.flagged is not None:
+            x, y, width, height = self.cloth
+            mask[y : y + height, x : x + width] = cv2.resize(
+                self.flagged, (width, height), interpolation=cv2.INTER_NEAREST_EXACT
+            )
+        return mask

@@ -1,0 +1,1 @@
+"""Reading pictures and video, and travel between two frames."""
