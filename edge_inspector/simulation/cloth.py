@@ -1,0 +1,59 @@
+"""A roll of simulated cloth: a source of strips, with faults planted on it."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import Protocol
+
+import numpy as np
+
+from edge_inspector.simulation.faults import PlantedFault
+from edge_inspector.simulation.weave import STRIP_ROWS
+
+
+class StripSource(Protocol):
+    width_px: int
+    mm_per_px: float
+
+    def strip(self, index: int) -> np.ndarray:
+        """A new image of `STRIP_ROWS` rows of cloth."""
+
+
+class Cloth:
+    """Endless in both directions, so that a loom can run backwards past its start."""
+
+    def __init__(self, source: StripSource, faults: Iterable[PlantedFault] = ()) -> None:
+        self.width_px = source.width_px
+        self.mm_per_px = source.mm_per_px
+        self.faults = tuple(faults)
+        self._source = source
+        self._strip = lru_cache(maxsize=12)(self._render)
+
+    def view(self, top_px: int, rows: int, left_px: int, columns: int) -> np.ndarray:
+        """A rectangle of the cloth. What lies beyond a selvedge is dark."""
+        first, last = top_px // STRIP_ROWS, (top_px + rows - 1) // STRIP_ROWS
+        view = np.full((rows, columns, *self._strip(first).shape[2:]), 12, np.uint8)
+        left, right = max(left_px, 0), min(left_px + columns, self.width_px)
+        for index in range(first, last + 1) if left < right else ():
+            offset = index * STRIP_ROWS
+            top, bottom = max(top_px, offset), min(top_px + rows, offset + STRIP_ROWS)
+            part = self._strip(index)[top - offset : bottom - offset, left:right]
+            view[top - top_px : bottom - top_px, left - left_px : right - left_px] = part
+        return view
+
+    def truth(self, top_px: int, rows: int, left_px: int, columns: int) -> np.ndarray:
+        """The same rectangle as a mask: 255 on the planted faults."""
+        mask = np.zeros((rows, columns), np.uint8)
+        for fault in self._faults_within(top_px, rows):
+            where, cover = fault.cover(mask.shape, top_px, left_px, self.mm_per_px)
+            mask[where][cover >= 0.5] = 255
+        return mask
+
+    def _faults_within(self, top_px: int, rows: int) -> list[PlantedFault]:
+        middle_mm, half_mm = (top_px + rows / 2) * self.mm_per_px, (rows / 2 + 2) * self.mm_per_px
+        return [fault for fault in self.faults if abs(fault.along_mm - middle_mm) < half_mm + fault.length_mm]
+
+    def _render(self, index: int) -> np.ndarray:
+        strip = self._source.strip(index)
+        for fault in self._faults_within(index * STRIP_ROWS, STRIP_ROWS):
+            fault.draw(strip, index * STRIP_ROWS, self.mm_per_px)
+        return strip
