@@ -1,0 +1,22 @@
+"""The `grading` section: the buyer's rules for the four-point system."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator
+
+
+class GradingSettings(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    unit: Literal["metres", "yards"] = "metres"
+    points_limit: float | None = Field(None, ge=0)  # per 100 square units; None is 40 per 100 sq yd in either unit
+    most_points_per_unit: int = Field(4, ge=4)
+    selvedge_mm: float = Field(0.0, ge=0)  # at each edge: not scored, and need not be inspected
+    least_coverage_percent: float = Field(100.0, gt=0, le=100)
+    shortest_piece: float = Field(20.0, gt=0)  # of the cut plan, in `unit`
+
+    @field_validator("unit", mode="before")
+    @classmethod
+    def _accept_other_spellings(cls, unit: Any) -> Any:
+        spellings = dict.fromkeys(("m", "metre", "meter", "meters"), "metres") | dict.fromkeys(("yd", "yard"), "yards")
+        return spellings.get(unit.lower(), unit.lower()) if isinstance(unit, str) else unit
