@@ -1,0 +1,1 @@
+"""Cameras, encoders, pins and the clock, each behind a small interface."""

@@ -1,0 +1,1 @@
+"""The roll records in SQLite, and the reports made from them."""

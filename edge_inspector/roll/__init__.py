@@ -1,0 +1,1 @@
+"""Pure logic in roll millimetres: tracking, marks, stop rules and grading."""

@@ -1,0 +1,112 @@
+"""The whole config, and the checks that span its sections."""
+
+import math
+
+from pydantic import Field, model_validator
+
+from edge_inspector.settings.camera import CameraSettings
+from edge_inspector.settings.console import ConsoleSettings
+from edge_inspector.settings.grading import GradingSettings
+from edge_inspector.settings.inspection import DetectionSettings, RecordsSettings, StopSettings
+from edge_inspector.settings.plant import PlantSettings
+from edge_inspector.settings.section import Section
+from edge_inspector.settings.simulation import SimulationSettings
+from edge_inspector.settings.wiring import GpioSettings, InputsSettings, OutputsSettings, TravelSettings, wired
+
+DECISION_S = 0.3  # allowed for inspecting a frame twice when the marker's distance is checked
+_PI_PINS = range(28)
+
+
+class ClothSettings(Section):
+    width_mm: float = Field(gt=0, le=10_000)
+    top_speed_m_per_min: float = Field(gt=0, le=300)
+
+    @property
+    def top_speed_mm_per_s(self) -> float:
+        return self.top_speed_m_per_min * 1000 / 60
+
+
+class Settings(Section):
+    name: str = Field("loom", min_length=1, max_length=100)
+    trial: bool = False
+    cloth: ClothSettings
+    cameras: tuple[CameraSettings, ...] = Field(min_length=1, max_length=16)
+    travel: TravelSettings
+    detection: DetectionSettings = DetectionSettings()
+    gpio: GpioSettings = GpioSettings()
+    outputs: OutputsSettings = OutputsSettings()
+    inputs: InputsSettings = InputsSettings()
+    stop: StopSettings = StopSettings()
+    records: RecordsSettings = RecordsSettings()
+    console: ConsoleSettings = ConsoleSettings()
+    plant: PlantSettings = PlantSettings()
+    grading: GradingSettings = GradingSettings()
+    simulation: SimulationSettings = SimulationSettings()
+
+    def pins(self) -> dict[str, int | str]:
+        """Every pin in use, by its key."""
+        pins = {f"outputs.{name}.pin": wire.pin for name, wire in wired(self.outputs).items()}
+        pins |= {f"inputs.{name}.pin": wire.pin for name, wire in wired(self.inputs).items()}
+        if self.travel.source == "encoder":
+            pins |= {f"travel.{key}": getattr(self.travel, key) for key in ("pin_a", "pin_b")}
+        return pins
+
+    def frame_step_mm(self, camera: CameraSettings) -> float:
+        """The most that the cloth may move between two frames. Measuring travel by image needs half a frame shared."""
+        share = 1 - self.detection.overlap
+        return camera.view_length_mm * (min(share, 0.5) if self.travel.source == "image" else share)
+
+    def decided_within_mm(self) -> float:
+        """How far downstream of the first camera's centre the last view ends."""
+        return max(camera.downstream_mm + camera.view_length_mm / 2 for camera in self.cameras)
+
+    def frames_delay_s(self) -> float:
+        """The time for the frame that finds a fault and the one that confirms it."""
+        return 2 / min(camera.frames_per_s for camera in self.cameras)
+
+    @model_validator(mode="after")
+    def _check_pins(self) -> "Settings":
+        keys: dict[int | str, str] = {}
+        for key, pin in self.pins().items():
+            if keys.setdefault(pin, key) != key:
+                raise ValueError(f"{key}: pin {pin} is also {keys[pin]}; give each its own pin")
+            if self.gpio.driver != "gpiod" and pin not in _PI_PINS:
+                raise ValueError(f"{key}: {pin} is not on a Pi's header; give a GPIO number from 0 to 27")
+        return self
+
+    @model_validator(mode="after")
+    def _check_cameras(self) -> "Settings":
+        names = [camera.name for camera in self.cameras]
+        replays = any(camera.driver == "replay" for camera in self.cameras)
+        if replays and (len(names) > 1 or self.travel.has_encoder):
+            raise ValueError("cameras: a replay runs alone, with travel.source image (video) or frames (stills)")
+        if self.travel.source == "frames" and not replays:
+            raise ValueError("travel.source: frames is for a replay of stills; use encoder, kernel_encoder or image")
+        for index, camera in enumerate(self.cameras):
+            key = f"cameras.{index}"
+            if camera.name in names[:index]:
+                raise ValueError(f"{key}.name: {camera.name} is taken; give each camera its own name")
+            if not -camera.view_width_mm < camera.across_mm < self.cloth.width_mm:
+                raise ValueError(f"{key}.across_mm: the view lies beside the cloth; correct it or cloth.width_mm")
+            least = self.cloth.top_speed_mm_per_s / self.frame_step_mm(camera)
+            if camera.frames_per_s < least and not replays:
+                raise ValueError(
+                    f"{key}.frames_per_s: {camera.frames_per_s:g} leaves gaps at {self.cloth.top_speed_m_per_min:g} "
+                    f"m/min; raise it to {math.ceil(least)}, or lower cloth.top_speed_m_per_min"
+                )
+        return self
+
+    @model_validator(mode="after")
+    def _check_outputs(self) -> "Settings":
+        if marker := self.outputs.marker:
+            wait_s = DECISION_S + self.frames_delay_s() + marker.lead_s
+            least_mm = self.decided_within_mm() + self.cloth.top_speed_mm_per_s * wait_s
+            if marker.distance_mm < least_mm:
+                raise ValueError(
+                    f"outputs.marker.distance_mm: {marker.distance_mm:g} is too close to the camera for "
+                    f"{self.cloth.top_speed_m_per_min:g} m/min; move the marker to {math.ceil(least_mm)} mm or "
+                    "more, or lower cloth.top_speed_m_per_min"
+                )
+        if self.outputs.stop is None and (self.stop.running_length_mm or self.stop.defects or self.stop.on_faults):
+            raise ValueError("stop: these rules have no relay to drive; add outputs.stop, or remove them")
+        return self
