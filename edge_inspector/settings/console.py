@@ -4,15 +4,15 @@ from ipaddress import IPv4Address
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, Field, IPvAnyAddress, field_validator, model_validator
+from pydantic import Field, IPvAnyAddress, field_validator, model_validator
+
+from edge_inspector.settings.section import Section
 
 
-class ConsoleSettings(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
+class ConsoleSettings(Section):
     enabled: bool = True
     host: IPvAnyAddress = IPv4Address("127.0.0.1")
-    port: int = Field(8080, ge=0, le=65535)  # 0 takes any free port
+    port: int = Field(default=8080, ge=0, le=65535)  # 0 takes any free port
     password_file: Path | None = None
     host_names: tuple[str, ...] = ()  # names that browsers use for this box, besides its own host name
 

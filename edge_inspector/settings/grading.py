@@ -2,18 +2,20 @@
 
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import Field, field_validator
+
+from edge_inspector.settings.section import Section
 
 
-class GradingSettings(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
-
+class GradingSettings(Section):
     unit: Literal["metres", "yards"] = "metres"
-    points_limit: float | None = Field(None, ge=0)  # per 100 square units; None is 40 per 100 sq yd in either unit
-    most_points_per_unit: int = Field(4, ge=4)
-    selvedge_mm: float = Field(0.0, ge=0)  # at each edge: not scored, and need not be inspected
-    least_coverage_percent: float = Field(100.0, gt=0, le=100)
-    shortest_piece: float = Field(20.0, gt=0)  # of the cut plan, in `unit`
+    points_limit: float | None = Field(
+        default=None, ge=0
+    )  # per 100 square units; None is 40 per 100 sq yd in either unit
+    most_points_per_unit: int = Field(default=4, ge=4)
+    selvedge_mm: float = Field(default=0.0, ge=0)  # at each edge: not scored, and need not be inspected
+    least_coverage_percent: float = Field(default=100.0, gt=0, le=100)
+    shortest_piece: float = Field(default=20.0, gt=0)  # of the cut plan, in `unit`
 
     @field_validator("unit", mode="before")
     @classmethod

@@ -3,14 +3,14 @@
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
+
+from edge_inspector.settings.section import Section
 
 
-class MqttSettings(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
+class MqttSettings(Section):
     host: str = Field(min_length=1)
-    port: int | None = Field(None, ge=1, le=65535)  # 8883 with TLS, 1883 without
+    port: int | None = Field(default=None, ge=1, le=65535)  # 8883 with TLS, 1883 without
     tls: bool = True
     ca_file: Path | None = None  # None trusts the system's authorities
     certificate_file: Path | None = None
@@ -18,8 +18,8 @@ class MqttSettings(BaseModel):
     username: str | None = None
     password_file: Path | None = None
     protocol: Literal["5", "3.1.1"] = "5"
-    topic_prefix: str = Field("fabric-inspector", max_length=200)
-    status_every_s: float = Field(10.0, gt=0, allow_inf_nan=False)
+    topic_prefix: str = Field(default="fabric-inspector", max_length=200)
+    status_every_s: float = Field(default=10.0, gt=0)
 
     @field_validator("protocol", mode="before")
     @classmethod
@@ -52,7 +52,5 @@ class MqttSettings(BaseModel):
         return self
 
 
-class PlantSettings(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
+class PlantSettings(Section):
     mqtt: MqttSettings | None = None

@@ -1,0 +1,1 @@
+"""Reading roll records, and giving a roll as HTML, CSV or JSON."""

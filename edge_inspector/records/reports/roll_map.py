@@ -1,0 +1,66 @@
+"""A map of a roll as SVG: the length runs left to right, and the cloth's left edge is at the top."""
+
+import math
+from collections.abc import Iterable
+
+from edge_inspector.records.reports.graded_roll import GradedRoll
+from edge_inspector.roll.inspected_area import Patch
+
+MARGIN_PX = 8
+AXIS_PX = 24
+
+
+def draw_map(graded: GradedRoll, width_px: int, cloth_px: int, strips: int = 1) -> str:
+    """`strips` folds a long roll into rows. Marks that fall on the same pixels are drawn once."""
+    unit = graded.sheet.rules.unit
+    strip_mm = max(graded.roll.length_mm, 1.0) / strips
+    if strips > 1:
+        strip_mm = unit.count(strip_mm) * unit.length_mm
+    x_per_mm, y_per_mm = (width_px - 2 * MARGIN_PX) / strip_mm, cloth_px / max(graded.roll.width_mm, 1.0)
+    pitch_px = MARGIN_PX + cloth_px + AXIS_PX
+
+    def boxes(patches: Iterable[Patch]) -> list[tuple[int, int, int, int]]:
+        found = set()
+        for start_mm, end_mm, left_mm, right_mm in patches:
+            top, bottom = (min(max(edge_mm * y_per_mm, 0), cloth_px) for edge_mm in (left_mm, right_mm))
+            first, last = (min(max(int(at_mm / strip_mm), 0), strips - 1) for at_mm in (start_mm, end_mm))
+            for strip in range(first, last + 1):
+                near, far = (min(max(at - strip * strip_mm, 0), strip_mm) * x_per_mm for at in (start_mm, end_mm))
+                x, y = MARGIN_PX + near, MARGIN_PX + strip * pitch_px + top
+                found.add((round(x), round(y), round(far - near), round(bottom - top)))
+        return sorted(found)
+
+    def path(patches: Iterable[Patch], paint: str) -> str:
+        outline = "".join(f"M{x} {y}h{w or 0.1}v{h}h-{w or 0.1}z" for x, y, w, h in boxes(patches))
+        return f'<path d="{outline}" {paint}/>' if outline else ""
+
+    dot_px = 10 if len(graded.defects) < 300 * strips else 5
+    dot = 'stroke-linejoin="round" stroke-linecap="round" stroke-width'
+    called_false = [defect.patch for defect in graded.defects if defect.called_false]
+    parts = [
+        path([Patch(0, graded.roll.length_mm, 0, graded.roll.width_mm)], 'fill="#fbf8f1" stroke="#7d8b96"'),
+        path(graded.gaps, 'fill="url(#hatch)" stroke="#7d8b96"'),
+        path(called_false, f'stroke="#4d5b66" {dot}="{dot_px}"'),
+        path(called_false, f'fill="#fff" stroke="#fff" {dot}="{dot_px - 3}"'),
+        path((defect.patch for defect in graded.counted), f'fill="#b3261e" stroke="#b3261e" {dot}="{dot_px}"'),
+    ]
+    step = _round_step(strip_mm / unit.length_mm * 90 / width_px)
+    for tick in range(math.floor(graded.roll.length_mm / unit.length_mm / step) + 1):
+        tick_mm = tick * step * unit.length_mm
+        ((x, y, _, _),) = boxes([Patch(tick_mm, tick_mm, math.inf, math.inf)])
+        anchor = "start" if x < 40 else "end" if x > width_px - 40 else "middle"
+        parts.append(f'<path d="M{x} {y}v6" stroke="#7d8b96"/>')
+        parts.append(f'<text x="{x}" y="{y + 21}" text-anchor="{anchor}">{tick * step:g} {unit.symbol}</text>')
+    return (
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width_px} {strips * pitch_px}" role="img" '
+        'aria-label="Map of the roll" font-family="sans-serif" font-size="15" fill="#4d5b66">'
+        '<pattern id="hatch" width="7" height="7" patternUnits="userSpaceOnUse" patternTransform="rotate(45)">'
+        '<path d="M0 0h7v7H0z" fill="#dfe3e6"/><path d="M0 0h2v7H0z" fill="#7d8b96"/></pattern>'
+        f"{''.join(parts)}</svg>"
+    )
+
+
+def _round_step(least: float) -> float:
+    """The smallest of 1, 2 and 5 times a power of ten that is at least this."""
+    power = 10.0 ** math.floor(math.log10(least))
+    return next(factor * power for factor in (1, 2, 5, 10) if factor * power >= least)

@@ -1,0 +1,147 @@
+import csv
+import io
+import json
+import re
+from html.parser import HTMLParser
+
+import pytest
+from click.testing import CliRunner
+
+from edge_inspector.cli.main import main
+from edge_inspector.records.reports.spreadsheet import as_text
+from tests.reports.made_records import making
+
+CONFIG = """
+name: Loom 7
+cloth: {width_mm: 1143, top_speed_m_per_min: 1}
+cameras: [{driver: picamera2, mm_per_px: 0.125}]
+travel: {source: image}
+records: {folder: .}
+grading: {unit: yd, points_limit: 14}
+"""
+
+
+class Page(HTMLParser):
+    def __init__(self, html):
+        super().__init__()
+        self.text, self.tags, self.sources = "", set(), []
+        self.feed(html)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        self.sources += [value for name, value in attributes if name in ("src", "href")]
+
+    def handle_data(self, data):
+        self.text += data
+
+
+def run(*arguments):
+    return CliRunner().invoke(main, ["report", *map(str, arguments)])
+
+
+def reports(folder, *arguments):
+    outs = [folder / f"roll.{suffix}" for suffix in ("HTML", "csv", "json")]
+    result = run("--records", folder, *(f"--out={path}" for path in outs), *arguments)
+    assert result.exit_code == 0, result.output
+    html, table, document = (path.read_bytes() for path in outs)
+    assert table.startswith(b"\xef\xbb\xbf")
+    rows = list(csv.DictReader(io.StringIO(table.decode("utf-8-sig"), newline="")))
+    return Page(html.decode()), rows, json.loads(document)
+
+
+def test_the_three_formats_agree_under_the_configs_rules(tmp_path):
+    with making(tmp_path) as made:
+        roll = made.roll(length_mm=120 * 914.4, width_mm=1143)
+        for yard in range(22):
+            made.defect(roll, yard * 914.4 + 10, pictured=True)
+        made.defect(roll, 50_000, called_false=1, pictured=True)
+    (tmp_path / "loom.yaml").write_text(CONFIG)
+    page, rows, document = reports(tmp_path, "--config", tmp_path / "loom.yaml", "--pictures", 5)
+
+    grade = {"verdict": "fail", "points": 22, "points_per_100": 14.67, "coverage_percent": 100}
+    assert (document["loom"], document["roll"]["grade"]) == ("Loom 7", grade)
+    assert [defect["points"] for defect in document["defects"]] == [1] * 22 + [0]
+    assert document["cut_plan"]["kept_mm"] == pytest.approx(118 * 914.4)
+    assert (rows[0]["verdict"], rows[0]["points_per_100"], rows[0]["unit"]) == ("fail", "14.67", "yd")
+    assert [row["record"] for row in rows] == ["roll", "piece"] + ["defect"] * 23
+    assert "14.67 points per 100 yd²" in page.text and "Holes are scored" in page.text
+    assert [source[:23] for source in page.sources] == ["data:image/jpeg;base64,"] * 5
+
+
+def test_every_format_shows_what_was_not_inspected(tmp_path):
+    with making(tmp_path) as made:
+        made.roll(inspected=[(0, 40_000, 0, 1000), (50_000, 100_200, 0, 1000)])
+    page, rows, document = reports(tmp_path)
+    assert "Incomplete, 90.0% inspected" in page.text
+    assert document["not_inspected"] == [{"start_mm": 40_000, "end_mm": 50_000, "left_mm": 0, "right_mm": 1000}]
+    assert (rows[0]["verdict"], rows[0]["coverage_percent"]) == ("incomplete", "90.0")
+    assert [float(row["start_mm"]) for row in rows if row["record"] == "not inspected"] == [40_000]
+    assert "90% inspected: incomplete" in run("--records", tmp_path).output
+
+
+def test_an_empty_roll_has_a_report(tmp_path):
+    with making(tmp_path) as made:
+        made.roll(length_mm=0)
+    page, _, document = reports(tmp_path)
+    assert document["roll"]["grade"]["verdict"] == "not inspected" and "Not inspected" in page.text
+
+
+def test_a_damaged_picture_does_not_stop_the_report(tmp_path):
+    with making(tmp_path) as made:
+        roll = made.roll()
+        damaged, _ = (made.defect(roll, at_mm, pictured=True) for at_mm in (10, 20))
+        made.execute("UPDATE snapshots SET png = x'00' WHERE id = ?", (damaged,))
+    assert len(reports(tmp_path)[0].sources) == 1
+
+
+@pytest.mark.parametrize(
+    "name", ["卷 七", "لفة ٧", "कपड़ा", 'a,"b" & c', "<script>alert(1)</script>", "=1+1", "{{7*7}}"]
+)
+def test_names_stay_text(tmp_path, name):
+    with making(tmp_path) as made:
+        made.defect(made.roll(name, style=name), 10, style=name)
+    page, rows, document = reports(tmp_path, name)
+    assert (document["roll"]["name"], document["defects"][0]["style"]) == (name, name)
+    assert f"Roll {name}" in page.text and f"Style {name}" in page.text and "script" not in page.tags
+    assert {rows[-1]["roll"], rows[-1]["style"], rows[0]["style"]} == {name if name[0].isalpha() else f"'{name}"}
+
+
+@pytest.mark.parametrize("name", ["=A1", "+1", "-1", "@x", " =1", "＝1", "007", "1E5", "1-2", "٧", "TRUE", "Mar-1"])
+def test_a_spreadsheet_cannot_take_a_name_for_a_formula_number_or_date(name):
+    assert as_text(name) == f"'{name}"
+
+
+def test_no_cell_starts_with_a_formula_when_split_at_semicolons():
+    assert not re.search(r';[\s"]*[=+@-]', as_text('a;=1+1; @x;"=2'))
+    assert as_text("Marine twill 7") == "Marine twill 7"
+
+
+def test_rolls_are_chosen_by_name_or_id(tmp_path):
+    with making(tmp_path) as made:
+        for name in ("2", "twice", "twice", "Éclair"):
+            made.roll(name)
+    assert run("--records", tmp_path).output.startswith("id 4,")
+    assert run("--records", tmp_path, "2").output.startswith("id 1,")
+    assert run("--records", tmp_path, "--id", 2).output.startswith("id 2,")
+    assert len(run("--records", tmp_path, "--list").output.splitlines()) == 4
+    assert run("--records", tmp_path, "--list", "éCL").output.startswith("id 4,")
+    assert "2 rolls are called 'twice'" in run("--records", tmp_path, "twice").output
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["nothing"], "no roll is called 'nothing'"),
+        (["--id", 10**30], "no roll with id"),
+        (["--out", "roll.pdf"], "must end in .html, .csv or .json"),
+        (["--out", "absent/roll.csv"], "No such file"),
+        (["--records", "absent"], "no roll records here"),
+        (["--shortest-piece", "nan"], "must be finite"),
+    ],
+)
+def test_bad_input_gets_its_cause(tmp_path, monkeypatch, arguments, cause):
+    monkeypatch.chdir(tmp_path)
+    with making(tmp_path) as made:
+        made.roll()
+    result = run("--records", tmp_path, *arguments)
+    assert result.exit_code in (1, 2) and cause in result.output.splitlines()[-1]
