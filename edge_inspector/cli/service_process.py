@@ -1,0 +1,79 @@
+"""The process that holds the console and the plant feed. The line imports this, so its heavy imports come late."""
+
+import logging
+import os
+import secrets
+import signal
+import socket
+import sys
+import threading
+from contextlib import suppress
+from dataclasses import dataclass, field
+from multiprocessing.connection import Connection
+from pathlib import Path
+
+from edge_inspector.files import write_atomically
+from edge_inspector.settings.schema import Settings
+
+NICENESS = 5
+
+
+@dataclass(frozen=True)
+class Launch:
+    settings: Settings
+    listener: socket.socket | None
+    password: str | None = field(repr=False)
+    mqtt_password: str | None = field(repr=False)
+
+
+def run_services(launch: Launch, asking: Connection, telling: Connection, lifeline: Connection) -> None:
+    """Runs until the line closes the lifeline or dies. Ends early if a service fails, to be started afresh."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the line too, which then ends this in good order
+    os.nice(NICENESS)
+    logging.basicConfig(level=logging.INFO, format="%(levelname)s %(message)s")
+
+    import cv2
+
+    from edge_inspector.console.access import Gate
+    from edge_inspector.console.app import create_app
+    from edge_inspector.console.line_client import LineClient
+    from edge_inspector.console.remote import Caller
+    from edge_inspector.console.server import make_server
+    from edge_inspector.console.station import Station
+    from edge_inspector.detection.bundle import MAX_BUNDLE_BYTES
+    from edge_inspector.plant.feed import Feed
+    from edge_inspector.plant.outbox import Outbox
+
+    cv2.setNumThreads(1)
+    sys.setswitchinterval(0.001)  # so that a status gets through while reports are being made
+    settings, folder = launch.settings, launch.settings.records.folder
+    line = LineClient(Caller(asking, timeout_s=2), Caller(telling, timeout_s=50))
+    stopping = threading.Event()
+    feed, threads = None, {}
+    if settings.plant.mqtt:
+        outbox = Outbox(folder, settings.name, settings.grading)
+        feed = Feed(settings.plant.mqtt, launch.mqtt_password, settings.name, outbox, line.status_if_answering)
+        threads["feed"] = threading.Thread(target=feed.run, args=(stopping,), daemon=True)
+    if launch.listener:
+        gate = Gate(launch.password, _session_secret(folder / "console-secret") if launch.password else b"")
+        server = make_server(create_app(Station(settings, line), gate, feed), gate, launch.listener, MAX_BUNDLE_BYTES)
+        threads["server"] = threading.Thread(target=server.run, daemon=True)
+    for thread in threads.values():
+        thread.start()
+    while all(thread.is_alive() for thread in threads.values()) and not lifeline.poll(1):
+        line.status_if_answering()  # keeps watch for a hung loop while nobody else is asking
+    stopping.set()
+    if feed:
+        threads["feed"].join(2)
+
+
+def _session_secret(path: Path) -> bytes:
+    """Kept, so that tablets stay signed in over a restart. On a full disk they sign in again."""
+    with suppress(OSError):
+        if len(secret := path.read_bytes()) == 32:
+            return secret
+    secret = secrets.token_bytes(32)
+    with suppress(OSError), write_atomically(path) as file:
+        os.fchmod(file.fileno(), 0o600)
+        file.write(secret)
+    return secret

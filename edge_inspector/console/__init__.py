@@ -1,0 +1,1 @@
+"""The weaver's web page and the JSON API behind it."""

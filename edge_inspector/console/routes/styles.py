@@ -1,0 +1,153 @@
+"""Styles: uploading and switching bundles, the sensitivity, and cloth for teaching."""
+
+import logging
+
+from flask import Blueprint, Response, request
+from pydantic import Field
+from werkzeug.exceptions import Conflict, NotFound
+
+from edge_inspector.console.routes.exchange import Name, Values, as_download, read
+from edge_inspector.console.station import station
+from edge_inspector.console.style_library import StoredStyle
+from edge_inspector.detection.bundle import MAX_BUNDLE_BYTES
+from edge_inspector.errors import InputError
+from edge_inspector.line.status import StyleStatus
+from edge_inspector.records.reports.documents import Document, timestamp
+
+log = logging.getLogger(__name__)
+routes = Blueprint("styles", __name__, url_prefix="/api")
+
+
+class Choice(Values):
+    id: str
+
+
+class Sensitivity(Values):
+    level: float | None = Field(gt=0)
+
+
+class Recording(Values):
+    style: Name
+    frames: int = Field(60, ge=1, le=1000)
+
+
+class OfStyle(Values):
+    style: str
+
+
+@routes.get("/styles")
+def styles() -> Document:
+    running = station().line.status().style
+    listed = {style.id: _document(style, running) for style in station().library.styles().values()}
+    if running and running.bundle_sha256 not in listed:  # it comes from the config
+        listed[running.bundle_sha256] = {
+            "id": running.bundle_sha256,
+            "name": running.name,
+            "added_at": None,
+            "in_use": True,
+        }
+    newest_first = sorted(listed.values(), key=lambda style: style["added_at"] or "", reverse=True)
+    by_name = sorted(newest_first, key=lambda style: style["name"].casefold())
+    return {"styles": by_name, "largest_bundle_bytes": MAX_BUNDLE_BYTES}
+
+
+@routes.post("/styles")
+def upload() -> tuple[Document, int]:
+    added = station().library.add(request.stream, request.content_length or 0)
+    return _document(added, station().line.status().style), 201
+
+
+@routes.delete("/styles/<style_id>")
+def remove(style_id: str) -> Document:
+    with station().changing:
+        style = _stored(style_id)
+        if _document(style, station().line.fresh_status().style)["in_use"]:
+            raise Conflict("That style is in use. Switch to another first.")
+        station().library.remove(style)
+    return {}
+
+
+@routes.put("/style")
+def switch() -> Document:
+    style_id = read(Choice).id
+    with station().changing:
+        running = station().line.fresh_status().style
+        if not running or running.bundle_sha256 != style_id:
+            style = _stored(style_id)
+            _keep_for_switching_back(running)
+            station().line.command("switch_style", style.path)
+    return {}
+
+
+@routes.put("/sensitivity")
+def sensitivity() -> Document:
+    station().line.command("set_sensitivity", read(Sensitivity).level)
+    return {}
+
+
+@routes.post("/recording")
+def start_recording() -> Document:
+    asked = read(Recording)
+    if not asked.style:
+        raise InputError("Name the style that is on the loom.")
+    with station().changing:
+        _require_no_recording()
+        station().line.command(
+            "start_recording", station().teaching.new_folder(asked.style, asked.frames), asked.frames
+        )
+    return {}
+
+
+@routes.delete("/recording")
+def stop_recording() -> Document:
+    station().line.command("stop_recording")
+    return {}
+
+
+@routes.get("/teaching")
+def teaching() -> Document:
+    counts = station().teaching.counts().items()
+    return {"styles": [{"style": style, "frames": frames, "called_false": false} for style, (frames, false) in counts]}
+
+
+@routes.get("/teaching.zip")
+def download_teaching() -> Response:
+    style = read(OfStyle).style
+    if style not in station().teaching.counts():
+        raise NotFound("Nothing is recorded or called false for that style.")
+    response = Response(station().teaching.zip_stream(style), mimetype="application/zip")
+    return as_download(response, f"teach-{style}", ".zip")
+
+
+@routes.delete("/teaching")
+def discard_teaching() -> Document:
+    with station().changing:
+        _require_no_recording()
+        station().teaching.discard(read(OfStyle).style)
+    return {}
+
+
+def _document(style: StoredStyle, running: StyleStatus | None) -> Document:
+    in_use = running is not None and running.bundle_sha256 == style.id
+    return {"id": style.id, "name": style.name, "added_at": timestamp(style.added_at), "in_use": in_use}
+
+
+def _stored(style_id: str) -> StoredStyle:
+    if style := station().library.styles().get(style_id):
+        return style
+    raise NotFound("No uploaded style has that id.")
+
+
+def _keep_for_switching_back(running: StyleStatus | None) -> None:
+    if running and running.bundle_sha256 not in station().library.styles():
+        try:
+            with running.bundle_path.open("rb") as file:
+                station().library.add(file, running.bundle_path.stat().st_size)
+        except (OSError, InputError) as error:
+            log.warning("Cannot keep a copy of %s: %s", running.bundle_path, error)
+
+
+def _require_no_recording() -> None:
+    recording = station().line.fresh_status().recording
+    if recording and recording.active:
+        raise Conflict("A recording is under way. Stop it first.")

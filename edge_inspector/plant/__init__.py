@@ -1,0 +1,1 @@
+"""The feed to the plant: MQTT and Prometheus."""

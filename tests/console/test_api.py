@@ -1,0 +1,145 @@
+"""What the API reads from the records and the line."""
+
+import io
+import itertools
+import json
+import zipfile
+from xml.etree import ElementTree
+
+import cv2
+import numpy as np
+import pytest
+from prometheus_client.parser import text_string_to_metric_families
+
+from edge_inspector.console.access import Gate
+from edge_inspector.console.app import create_app
+from edge_inspector.console.camera_aid import measure_picture
+from edge_inspector.console.line_client import LineClient
+from edge_inspector.console.station import Station
+from edge_inspector.line.status import Fault
+from edge_inspector.simulation.stills import still_frame
+from tests.console.stand_in import StandInLine, calls_to, settings_for
+from tests.reports.made_records import making, snapshot_png
+
+
+@pytest.fixture
+def line():
+    return StandInLine()
+
+
+@pytest.fixture
+def client(tmp_path, line):
+    with making(tmp_path) as made:
+        roll = made.roll('卷/"1"')
+        made.defect(roll, 10_000, score=1.1)
+        made.defect(roll, 20_000, score=1.2, called_false=1, pictured=True)
+        made.defect(roll, 30_000, length_mm=2500, score=3)
+        made.candidate(roll, 40_000, 0.9)
+        made.candidate(roll, 50_000, 0.75)
+    ticking = LineClient(calls_to(line), calls_to(line), clock_s=itertools.count().__next__)
+    return create_app(Station(settings_for(tmp_path), ticking), Gate(None, b"")).test_client()
+
+
+def metrics(client):
+    samples = (
+        sample for family in text_string_to_metric_families(client.get("/metrics").text) for sample in family.samples
+    )
+    return {
+        " ".join([name.removeprefix("fabric_inspector_"), *labels.values()]): value
+        for name, labels, value, *_ in samples
+    }
+
+
+@pytest.mark.parametrize(("level", "expected"), [(1, (2, 1, 13)), (0.8, (3, 1, 14)), (1.5, (1, 0, 12))])
+def test_what_another_sensitivity_would_have_done(client, level, expected):
+    outcome = client.get(f"/api/rolls/1/what-if?level={level}").json["at_level"]
+    assert (outcome["defect_count"], outcome["false_count"], outcome["grade"]["points"]) == expected
+
+
+def test_a_change_to_a_defect_shows_in_the_very_next_grade(client, tmp_path):
+    assert client.get("/api/rolls/1").json["grade"]["points"] == 13
+    with making(tmp_path) as made:
+        made.call_false(3)
+    assert client.get("/api/rolls/1").json["grade"]["points"] == 1
+
+
+def test_defects_come_in_pages_from_any_place(client):
+    def ids(query):
+        return [defect["id"] for defect in client.get(f"/api/rolls/1/defects?{query}").json["defects"]]
+
+    assert (ids("limit=2"), ids("offset=2"), ids("near_mm=21000")) == ([3, 2], [1], [2, 1])
+
+
+def test_rolls_come_in_pages_and_searches_are_plain_text(client, tmp_path):
+    with making(tmp_path) as made:
+        for name in ("100% wool", "b", "c"):
+            made.roll(name)
+    first = client.get("/api/rolls?limit=3").json
+    second = client.get(f"/api/rolls?limit=3&before={first['next_before']}").json
+    assert ([roll["id"] for roll in first["rolls"] + second["rolls"]], second["next_before"]) == ([4, 3, 2, 1], None)
+    assert [roll["name"] for roll in client.get("/api/rolls?search=%25").json["rolls"]] == ["100% wool"]
+
+
+def test_the_map_puts_marks_where_the_defects_are(client):
+    svg = ElementTree.fromstring(client.get("/api/rolls/1/map.svg?width_px=1016").data)
+    (marks,) = (path.get("d") for path in svg if path.get("fill") == "#b3261e")
+    assert marks == "M108 20h0.1v1h-0.1zM308 20h25v1h-25z"
+
+
+def test_a_report_is_named_after_its_roll(client):
+    header = client.get("/api/rolls/1/report.csv").headers["Content-Disposition"]
+    assert header == "attachment; filename=roll-___1_.csv; filename*=UTF-8''roll-%E5%8D%B7__1_.csv"
+
+
+def test_false_calls_are_downloaded_for_teaching_as_the_camera_saw_them(client):
+    assert client.get("/api/teaching").json["styles"] == [{"style": "twill", "frames": 0, "called_false": 1}]
+    archive = zipfile.ZipFile(io.BytesIO(client.get("/api/teaching.zip?style=twill").data))
+    assert json.loads(archive.read("recording.json")) == {"mm_per_px": 0.125, "style": "twill"}
+    assert [archive.read(name) for name in archive.namelist() if name.startswith("vouched/")] == [snapshot_png()]
+
+
+def test_health_and_metrics_follow_the_line(client, line):
+    expected = {"line_up": 1, "state running": 1, "defects_total": 3, "roll_defects": 2, "roll_points_per_100": 13}
+    assert expected.items() <= metrics(client).items()
+    line.change(state="alarm")
+    assert client.get("/healthz").status_code == 200
+    line.change(state="fault", faults=(Fault("light", "too dark", "Check the lamp."),))
+    assert (client.get("/healthz").status_code, metrics(client)["fault light"]) == (503, 1)
+
+
+def test_a_hung_loop_is_not_reported_as_running(client, line):
+    line.is_hung = True
+    assert [client.get("/api/status").status_code for _ in range(5)][-1] == 503
+    assert (client.get("/healthz").status_code, metrics(client)) == (503, {"line_up": 0})
+
+
+@pytest.mark.parametrize(
+    ("request_line", "body", "code", "cause"),
+    [
+        (f"GET /api/rolls/{10**30}", None, 404, "no roll"),
+        ("GET /api/defects/1/snapshot.jpg", None, 404, "No picture"),
+        ("GET /api/cameras/5/picture.jpg", None, 404, "no picture"),
+        ("GET /api/rolls/1/cut-plan?shortest_piece=nan", None, 400, "shortest_piece"),
+        ("GET /api/teaching.zip?style=..", None, 404, "Nothing is recorded"),
+        ("PATCH /api/defects/9", {"called_false": True}, 404, "no defect"),
+        ("PATCH /api/defects/1", [], 400, "body"),
+        ("POST /api/rolls/2/end", {}, 409, "not on the loom"),
+        ("POST /api/rolls/1/end", {"next_name": "a\nb"}, 400, "line break"),
+        ("POST /api/rolls/1/end", {"next_name": "a" * 81}, 400, "80 characters"),
+        ("POST /api/recording", {"style": " "}, 400, "Name the style"),
+        ("PUT /api/style", {"id": "../records"}, 404, "No uploaded style"),
+    ],
+)
+def test_a_bad_request_gets_its_cause(client, request_line, body, code, cause):
+    method, path = request_line.split()
+    response = client.open(path, method=method, json=body)
+    assert response.status_code == code and cause in response.json["error"]
+
+
+def test_the_aid_follows_focus_and_light():
+    frame, _ = still_frame()
+    sharp, blurred = measure_picture(frame), measure_picture(cv2.GaussianBlur(frame, (0, 0), 1.5))
+    assert sharp.exposure == "good" and blurred.sharpness < 0.7 * sharp.sharpness
+    assert measure_picture(frame // 2).sharpness == pytest.approx(sharp.sharpness, rel=0.1)
+    assert measure_picture(frame // 5).exposure == "too dark"
+    assert measure_picture(np.clip(frame * 2.0, 0, 255).astype(np.uint8)).exposure == "too bright"
