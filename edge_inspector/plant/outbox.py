@@ -7,7 +7,7 @@ from pathlib import Path
 
 from edge_inspector.files import write_atomically
 from edge_inspector.records.reports.documents import Document, defect_document, summary_document, timestamp
-from edge_inspector.records.reports.graded_roll import GradedRoll, points_of
+from edge_inspector.records.reports.graded_roll import GradedRoll, points_of, rules_from, scored_cloth
 from edge_inspector.records.reports.reader import Event, Reader, reading
 from edge_inspector.settings.grading import GradingSettings
 
@@ -60,7 +60,8 @@ class Outbox:
         messages = []
         if event.defect_id is not None:
             defect = reader.defect(event.defect_id)
-            document = defect_document(defect, points_of(defect, roll.width_mm, self._grading))
+            points = points_of(defect, scored_cloth(roll, self._grading), rules_from(self._grading).unit)
+            document = defect_document(defect, points)
             messages.append(("defect", head | {"roll": {"id": roll.id, "name": roll.name}, "defect": document}))
             if event.kind != "defect_changed" or not reader.ended_before(event):
                 return messages

@@ -3,7 +3,8 @@
 import math
 from bisect import bisect_left
 from collections.abc import Iterable
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, replace
 from itertools import accumulate
 from typing import Literal
 
@@ -79,6 +80,11 @@ class ScoreSheet:
         self.points_before = list(accumulate((min(points, cap) for points in scored), initial=0))
         # A piece cut off at a unit's start also holds the tail of any defect that the cut runs through.
         self.points_at_cut = [min(own + tail, cap) - min(own, cap) for own, tail in zip(scored, tails, strict=True)]
+
+    def with_limit(self, points_limit: float) -> "ScoreSheet":
+        sheet = copy(self)
+        sheet.rules = replace(self.rules, points_limit=points_limit)
+        return sheet
 
     def position_mm(self, boundary: int) -> float:
         return min(boundary * self.rules.unit.length_mm, self.area.cloth.end_mm)

@@ -1,12 +1,12 @@
 """A recorded roll under the buyer's rules."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
-from edge_inspector.records.reports.reader import Defect, Reader
+from edge_inspector.records.reports.reader import Defect, Reader, Roll
 from edge_inspector.roll.cut_plan import Piece, plan_cuts
-from edge_inspector.roll.grading import METRE, YARD, Rules, ScoreSheet, defect_points, is_scored
+from edge_inspector.roll.grading import METRE, YARD, Rules, ScoreSheet, Unit, defect_points, is_scored
 from edge_inspector.roll.inspected_area import InspectedArea, Patch
 from edge_inspector.settings.grading import GradingSettings
 
@@ -19,14 +19,14 @@ def rules_from(settings: GradingSettings) -> Rules:
     return Rules(unit, limit, settings.most_points_per_unit, settings.least_coverage_percent)
 
 
-def points_of(defect: Defect, width_mm: float, settings: GradingSettings) -> int:
+def points_of(defect: Defect, cloth: Patch, unit: Unit) -> int:
     """By its size alone: before the cap, and for a running fault in each unit that it touches."""
-    counts = not defect.called_false and is_scored(defect.patch, _scored_cloth(0, width_mm, settings))
-    return defect_points(defect.patch, YARD if settings.unit == "yards" else METRE) if counts else 0
+    patch = defect.patch
+    return defect_points(patch, unit) if not defect.called_false and is_scored(patch, cloth) else 0
 
 
-def _scored_cloth(length_mm: float, width_mm: float, settings: GradingSettings) -> Patch:
-    return Patch(0, length_mm, settings.selvedge_mm, width_mm - settings.selvedge_mm)
+def scored_cloth(roll: Roll, settings: GradingSettings) -> Patch:
+    return Patch(0, roll.length_mm, settings.selvedge_mm, roll.width_mm - settings.selvedge_mm)
 
 
 @dataclass(frozen=True)
@@ -47,8 +47,7 @@ class GradedRoll:
         self.style_runs, self.faults = reader.style_runs(roll_id), reader.faults(roll_id)
         self.defects = reader.defects(roll_id)
         self.counted = [defect for defect in self.defects if not defect.called_false]
-        cloth = _scored_cloth(self.roll.length_mm, self.roll.width_mm, settings)
-        self.area = InspectedArea(cloth, reader.coverage(roll_id))
+        self.area = InspectedArea(scored_cloth(self.roll, settings), reader.coverage(roll_id))
         self.sheet = self.score(defect.patch for defect in self.counted)
         self.grade = self.sheet.grade()
 
@@ -65,12 +64,12 @@ class GradedRoll:
         return ScoreSheet(defects, self.area, self.rules)
 
     def points(self, defect: Defect) -> int:
-        return points_of(defect, self.roll.width_mm, self.settings)
+        return points_of(defect, self.area.cloth, self.rules.unit)
 
     def cut_plan(self, shortest_piece: float | None = None, points_limit: float | None = None) -> CutPlan:
         """Either rule defaults to the config's."""
         shortest_piece = self.settings.shortest_piece if shortest_piece is None else shortest_piece
-        rules = self.rules if points_limit is None else replace(self.rules, points_limit=points_limit)
-        sheet = ScoreSheet((defect.patch for defect in self.counted), self.area, rules)
+        sheet = self.sheet if points_limit is None else self.sheet.with_limit(points_limit)
+        rules = sheet.rules
         shortest_mm = min(shortest_piece * rules.unit.length_mm, self.roll.length_mm + 1)
         return CutPlan(shortest_piece, rules.points_limit, plan_cuts(sheet, shortest_mm))

@@ -2,6 +2,7 @@
 
 import base64
 import heapq
+import html
 from contextlib import suppress
 from datetime import datetime
 
@@ -9,7 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from edge_inspector.records.reports.graded_roll import CutPlan, GradedRoll
 from edge_inspector.records.reports.pictures import snapshot_jpeg
-from edge_inspector.records.reports.reader import NotRecorded, Reader
+from edge_inspector.records.reports.reader import Defect, NotRecorded, Reader
 from edge_inspector.records.reports.roll_map import draw_map
 
 _templates = Environment(
@@ -33,8 +34,19 @@ def to_html(reader: Reader, graded: GradedRoll, plan: CutPlan, loom: str | None,
         plan=plan,
         loom=loom,
         pictures=pictures,
+        escaped_rows=[_row(graded, defect) for defect in graded.defects],
         map=draw_map(graded, 1000, 90, strips=min(max(round(graded.roll.length_mm / 50_000), 1), 5)),
         along=lambda position_mm: f"{position_mm / unit.length_mm:.2f}",
         when=lambda unix_s: datetime.fromtimestamp(unix_s).astimezone().strftime("%Y-%m-%d %H:%M %Z"),
     )
     return page.encode()
+
+
+def _row(graded: GradedRoll, defect: Defect) -> str:
+    """Made here, since the template is slow over a roll's thousands of rows."""
+    return (
+        f"<tr><td>{defect.id}<td>{defect.start_mm / graded.rules.unit.length_mm:.2f}<td>{defect.left_mm:.0f}"
+        f"<td>{defect.end_mm - defect.start_mm:.1f} × {defect.right_mm - defect.left_mm:.1f}"
+        f"<td>{html.escape(defect.shape)}<td>{defect.score:.2f}<td>{html.escape(defect.mark)}"
+        f"<td>{'called false' if defect.called_false else graded.points(defect)}"
+    )

@@ -22,10 +22,11 @@ def draw_map(graded: GradedRoll, width_px: int, cloth_px: int, strips: int = 1) 
     def boxes(patches: Iterable[Patch]) -> list[tuple[int, int, int, int]]:
         found = set()
         for start_mm, end_mm, left_mm, right_mm in patches:
-            top, bottom = (min(max(edge_mm * y_per_mm, 0), cloth_px) for edge_mm in (left_mm, right_mm))
-            first, last = (min(max(int(at_mm / strip_mm), 0), strips - 1) for at_mm in (start_mm, end_mm))
+            top, bottom = _within(left_mm * y_per_mm, cloth_px), _within(right_mm * y_per_mm, cloth_px)
+            first, last = int(_within(start_mm / strip_mm, strips - 1)), int(_within(end_mm / strip_mm, strips - 1))
             for strip in range(first, last + 1):
-                near, far = (min(max(at - strip * strip_mm, 0), strip_mm) * x_per_mm for at in (start_mm, end_mm))
+                near = _within(start_mm - strip * strip_mm, strip_mm) * x_per_mm
+                far = _within(end_mm - strip * strip_mm, strip_mm) * x_per_mm
                 x, y = MARGIN_PX + near, MARGIN_PX + strip * pitch_px + top
                 found.add((round(x), round(y), round(far - near), round(bottom - top)))
         return sorted(found)
@@ -58,6 +59,10 @@ def draw_map(graded: GradedRoll, width_px: int, cloth_px: int, strips: int = 1) 
         '<path d="M0 0h7v7H0z" fill="#dfe3e6"/><path d="M0 0h2v7H0z" fill="#7d8b96"/></pattern>'
         f"{''.join(parts)}</svg>"
     )
+
+
+def _within(value: float, highest: float) -> float:
+    return 0 if value < 0 else highest if value > highest else value
 
 
 def _round_step(least: float) -> float:
