@@ -81,6 +81,7 @@ class LineStatus:
     faults: tuple[Fault, ...]
     speed_m_per_min: float
     position_mm: float  # the place on the roll that is coming into view
+    travelled_mm: float  # forward, net of reversals, since the process started
     roll_id: int
     roll_name: str
     style: StyleStatus | None

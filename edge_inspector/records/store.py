@@ -3,7 +3,6 @@
 import fcntl
 import json
 import os
-import shutil
 import sqlite3
 from collections.abc import Mapping
 from contextlib import suppress
@@ -91,18 +90,22 @@ class Store:
                 self._snapshot_bytes -= freed
 
     def has_room(self) -> bool:
-        return shutil.disk_usage(self._reserve.parent).free > RESERVE_BYTES
+        return self._free_bytes() > 2 * RESERVE_BYTES
 
     def close(self) -> None:
         self.connection.close()
         os.close(self._claim)
 
+    def _free_bytes(self) -> int:
+        disk = os.fstatvfs(self._claim)
+        return disk.f_bavail * disk.f_frsize
+
     def _keep_reserve(self) -> None:
         with suppress(OSError):  # a disk that refuses this will refuse the rows too, and that is reported
-            free_bytes = shutil.disk_usage(self._reserve.parent).free
+            free_bytes = self._free_bytes()
             if free_bytes < RESERVE_BYTES / 16:
                 self._reserve.unlink(missing_ok=True)
-            elif free_bytes > 3 * RESERVE_BYTES and not self._reserve.exists():
+            elif free_bytes > 4 * RESERVE_BYTES and not self._reserve.exists():
                 self._reserve.write_bytes(bytes(RESERVE_BYTES))
 
     def _drop_snapshots(self, excess_bytes: float) -> int:

@@ -12,20 +12,20 @@ Direction = Literal["up", "down", "left", "right"]
 
 class CameraSettings(Section):
     driver: Literal["picamera2", "v4l2", "gstreamer", "replay"]
-    name: str = Field("camera", pattern=r"^\w[\w -]{0,39}$")
-    number: int = Field(0, ge=0)  # picamera2's camera number, or the Jetson's sensor-id
+    name: str = Field(default="camera", pattern=r"^\w[\w -]{0,39}$")
+    number: int = Field(default=0, ge=0)  # picamera2's camera number, or the Jetson's sensor-id
     path: Path | None = None  # v4l2: the device; replay: the video or folder
     source: str | None = None  # gstreamer: elements that replace the Jetson CSI source
-    fourcc: str = Field("YUYV", min_length=3, max_length=4)  # v4l2
-    bits: int = Field(8, ge=8, le=16)  # v4l2: how many bits of a 16-bit pixel the sensor fills
-    width_px: int = Field(1456, ge=128, le=8000, multiple_of=2)
-    height_px: int = Field(1088, ge=128, le=8000, multiple_of=2)
+    fourcc: str = Field(default="YUYV", min_length=3, max_length=4)  # v4l2
+    bits: int = Field(default=8, ge=8, le=16)  # v4l2: how many bits of a 16-bit pixel the sensor fills
+    width_px: int = Field(default=1456, ge=128, le=8000, multiple_of=2)
+    height_px: int = Field(default=1088, ge=128, le=8000, multiple_of=2)
     colour: bool = False
-    frames_per_s: float = Field(15.0, ge=1, le=240)
-    exposure_us: int = Field(1000, ge=1)
-    gain: float = Field(1.0, ge=0)
+    frames_per_s: float = Field(default=15.0, ge=1, le=240)
+    exposure_us: int = Field(default=1000, ge=1)
+    gain: float = Field(default=1.0, ge=0)
     colour_gains: tuple[float, float] = (2.0, 2.0)  # picamera2: red and blue
-    lens_position: float | None = Field(None, ge=0)  # of a motor-driven lens
+    lens_position: float | None = Field(default=None, ge=0)  # of a motor-driven lens
     mm_per_px: float = Field(gt=0, le=5)
     cloth_moves: Direction = "up"  # in the picture, while the loom runs forward
     across_mm: float = 0.0  # from the left selvedge to the left edge of the view

@@ -15,13 +15,13 @@ FaultKind = Literal[
 class DetectionSettings(Section):
     bundle: Path | None = None
     detector: Literal["segmenter", "fused", "mscdae", "ncsr"] | None = None  # None is the bundle's best
-    threads: int | None = Field(None, ge=1, le=256)
-    candidate_floor: float = Field(0.7, gt=0)
-    record_level: float = Field(1.0, gt=0)
-    mark_level: float | None = Field(None, gt=0)  # None follows false_marks_per_100_m2
-    false_marks_per_100_m2: float = Field(1.0, gt=0)
-    overlap: float = Field(0.25, ge=0.1, le=0.75)  # the share of a frame that the next inspected one sees again
-    timeout_s: float = Field(5.0, gt=0)  # a frame that waits longer for its verdict is a fault
+    threads: int | None = Field(default=None, ge=1, le=256)
+    candidate_floor: float = Field(default=0.7, gt=0)
+    record_level: float = Field(default=1.0, gt=0)
+    mark_level: float | None = Field(default=None, gt=0)  # None follows false_marks_per_100_m2
+    false_marks_per_100_m2: float = Field(default=1.0, gt=0)
+    overlap: float = Field(default=0.25, ge=0.1, le=0.75)  # the share of a frame that the next inspected one sees again
+    timeout_s: float = Field(default=5.0, gt=0)  # a frame that waits longer for its verdict is a fault
 
     @model_validator(mode="after")
     def _check(self) -> "DetectionSettings":
@@ -33,13 +33,13 @@ class DetectionSettings(Section):
 
 
 class StopSettings(Section):
-    running_length_mm: float | None = Field(None, gt=0)
-    defects: int | None = Field(None, ge=1, le=1000)
-    within_mm: float = Field(1000.0, gt=0)
+    running_length_mm: float | None = Field(default=None, gt=0)
+    defects: int | None = Field(default=None, ge=1, le=1000)
+    within_mm: float = Field(default=1000.0, gt=0)
     on_faults: tuple[FaultKind, ...] = ()
 
 
 class RecordsSettings(Section):
     folder: Path = Path("records")
-    snapshots_mb: float = Field(1000.0, ge=0)
-    most_candidates: int = Field(500_000, ge=0)
+    snapshots_mb: float = Field(default=1000.0, ge=0)
+    most_candidates: int = Field(default=500_000, ge=0)

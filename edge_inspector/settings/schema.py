@@ -27,7 +27,7 @@ class ClothSettings(Section):
 
 
 class Settings(Section):
-    name: str = Field("loom", min_length=1, max_length=100)
+    name: str = Field(default="loom", min_length=1, max_length=100)
     trial: bool = False
     cloth: ClothSettings
     cameras: tuple[CameraSettings, ...] = Field(min_length=1, max_length=16)

@@ -51,7 +51,7 @@ def _refuse_deep_nesting(text: str, path: Path) -> None:
     depth = 0
     for event in yaml.parse(text, yaml.BaseLoader):
         depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
-        if depth > MAX_DEPTH:
+        if depth > MAX_DEPTH and event.start_mark:
             raise InputError(f"{path}, line {event.start_mark.line + 1}: nested more than {MAX_DEPTH} deep")
 
 

@@ -23,7 +23,7 @@ Pin = Annotated[int | str, BeforeValidator(_spell_pin)]
 
 class GpioSettings(Section):
     driver: Literal["gpiozero", "gpiod", "mock"] = "gpiozero"
-    chip: int = Field(0, ge=0)  # the N of /dev/gpiochipN
+    chip: int = Field(default=0, ge=0)  # the N of /dev/gpiochipN
 
 
 class TravelSettings(Section):
@@ -31,7 +31,7 @@ class TravelSettings(Section):
     pin_a: Pin | None = None
     pin_b: Pin | None = None
     device: str | None = None  # kernel_encoder: its /dev/input path
-    mm_per_count: float | None = Field(None, ge=-5, le=5)  # negative when forward travel counts down
+    mm_per_count: float | None = Field(default=None, ge=-5, le=5)  # negative when forward travel counts down
 
     @property
     def has_encoder(self) -> bool:
@@ -69,13 +69,13 @@ class RestsOffSettings(OutputSettings):
 
 
 class BuzzerSettings(RestsOffSettings):
-    longest_on_s: float = Field(30.0, gt=0)
+    longest_on_s: float = Field(default=30.0, gt=0)
 
 
 class MarkerSettings(RestsOffSettings):
     distance_mm: float = Field(gt=0)  # downstream of the first camera's centre
-    delay_s: float = Field(0.0, ge=0, le=2)  # from the signal to ink on the cloth
-    on_s: float = Field(0.02, ge=0.002, le=2)  # the length of a pulse, which is the longest it is ever on
+    delay_s: float = Field(default=0.0, ge=0, le=2)  # from the signal to ink on the cloth
+    on_s: float = Field(default=0.02, ge=0.002, le=2)  # the length of a pulse, which is the longest it is ever on
 
     @property
     def lead_s(self) -> float:

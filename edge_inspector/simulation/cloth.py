@@ -24,9 +24,13 @@ class Cloth:
     def __init__(self, source: StripSource, faults: Iterable[PlantedFault] = ()) -> None:
         self.width_px = source.width_px
         self.mm_per_px = source.mm_per_px
-        self.faults = tuple(faults)
+        self.faults = list(faults)
         self._source = source
         self._strip = lru_cache(maxsize=12)(self._render)
+
+    def add(self, fault: PlantedFault) -> None:
+        self.faults.append(fault)
+        self._strip.cache_clear()
 
     def view(self, top_px: int, rows: int, left_px: int, columns: int) -> np.ndarray:
         """A rectangle of the cloth. What lies beyond a selvedge is dark."""

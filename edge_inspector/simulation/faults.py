@@ -1,11 +1,12 @@
 """Weaving faults planted on simulated cloth. Nothing here is shared with the faults that teaching draws."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
-Kind = Literal["hole", "stain", "knot", "slub", "broken_end", "missing_pick", "photographed"]
+Kind = Literal["hole", "stain", "knot", "slub", "broken_end", "missing_pick"]
 
 # Width across the web and length along it in mm, then contrast.
 _USUAL: dict[Kind, tuple[float, float, float]] = {
@@ -43,7 +44,7 @@ class PlantedFault:
         rows, along = _reach(self.along_mm, self.length_mm, top_px, shape[0], mm_per_px)
         columns, across = _reach(self.across_mm, self.width_mm, left_px, shape[1], mm_per_px)
         along = along[:, None]
-        if self.kind in ("broken_end", "missing_pick", "photographed"):
+        if self.kind in ("broken_end", "missing_pick"):
             half_px = np.array([self.length_mm, self.width_mm]) / (2 * mm_per_px)
             inside_px = np.minimum((1 - abs(along)) * half_px[0], (1 - abs(across)) * half_px[1])
             return (rows, columns), np.clip(inside_px + 0.5, 0, 1)
@@ -54,7 +55,7 @@ class PlantedFault:
     def draw(self, image: np.ndarray, top_px: int, mm_per_px: float) -> None:
         """Work the fault into a full-width strip of cloth."""
         where, cover = self.cover(image.shape, top_px, 0, mm_per_px)
-        if not cover.size or self.kind == "photographed":
+        if not cover.size:
             return
         cloth = image[where].astype(np.float32)
         level = image[::7, ::7].mean(axis=(0, 1))
@@ -74,18 +75,18 @@ def plant(kind: Kind, along_mm: float, across_mm: float, **size: float) -> Plant
     return PlantedFault(kind, along_mm, across_mm, **(usual | size))
 
 
-def scatter(start_mm: float, end_mm: float, spacing_mm: float, across_mm: tuple[float, float], seed: int = 0) -> list:
-    """Faults of each kind in turn, about `spacing_mm` apart, centred within the span `across_mm`."""
+def scatter(
+    first_mm: float, spacing_mm: float, count: int, views_mm: Sequence[tuple[float, float]], seed: int = 0
+) -> list[PlantedFault]:
+    """Faults of each kind in turn, about `spacing_mm` apart, each centred within one of the spans across."""
     rng = np.random.default_rng([seed, 3])
-    left_mm, right_mm = across_mm
-    return [
-        plant(
-            DRAWN_KINDS[index % len(DRAWN_KINDS)],
-            float(along_mm + rng.uniform(0, 0.2) * spacing_mm),
-            float(left_mm + rng.uniform(0.15, 0.85) * (right_mm - left_mm)),
-        )
-        for index, along_mm in enumerate(np.arange(start_mm, end_mm, spacing_mm))
-    ]
+    faults = []
+    for index in range(count):
+        left_mm, right_mm = views_mm[int(rng.integers(len(views_mm)))]
+        along_mm = first_mm + (index + rng.uniform(0, 0.2)) * spacing_mm
+        across_mm = left_mm + rng.uniform(0.15, 0.85) * (right_mm - left_mm)
+        faults.append(plant(DRAWN_KINDS[index % len(DRAWN_KINDS)], along_mm, across_mm))
+    return faults
 
 
 def _reach(centre_mm: float, size_mm: float, first_px: int, count: int, mm_per_px: float) -> tuple[slice, np.ndarray]:

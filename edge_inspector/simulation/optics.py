@@ -25,19 +25,26 @@ class Speck:
 
 
 class Optics:
-    """Takes frames whose rows run along the roll. `light`, `blur_px` and `specks` may be changed at any time."""
+    """Takes frames whose rows run along the roll. `light`, `blur_px` and `specks` may be changed at any time.
 
-    def __init__(self, width_px: int, height_px: int, seed: int = 0) -> None:
+    A `clear` one adds next to nothing, for photographs that have been through a real lens and sensor already.
+    """
+
+    def __init__(self, width_px: int, height_px: int, seed: int = 0, clear: bool = False) -> None:
         self.width_px, self.height_px = width_px, height_px
         self.light = 1.0
-        self.blur_px = SHARP_PX
+        self.blur_px = 0.2 if clear else SHARP_PX
+        self._noise_levels = 0.5 if clear else _NOISE_LEVELS
         self.specks: list[Speck] = []
         self._rng = np.random.default_rng([seed, 4])
         self._noise = np.empty(0, np.int8)
         across, along = (np.linspace(-1, 1, size, dtype=np.float32) ** 2 for size in (width_px, height_px))
-        self._vignette = (255 * (1 - _CORNER_FALL_OFF * (across + along[:, None]) / 2)).round().astype(np.uint8)
+        fall_off = 0.0 if clear else _CORNER_FALL_OFF
+        self._vignette = (255 * (1 - fall_off * (across + along[:, None]) / 2)).round().astype(np.uint8)
 
-    def expose(self, cloth: Cloth, top_mm: float, left_mm: float = 0.0, smear_mm: float = 0.0) -> np.ndarray:
+    def expose(
+        self, cloth: Cloth, top_mm: float, left_mm: float = 0.0, smear_mm: float = 0.0, gain: float = 1.0
+    ) -> np.ndarray:
         """The frame whose corner is at the given place, while the cloth moves `smear_mm` during the exposure."""
         top_px, fraction = divmod(top_mm / cloth.mm_per_px, 1)
         smear_px = abs(smear_mm) / cloth.mm_per_px
@@ -50,7 +57,7 @@ class Optics:
         for speck in self.specks:
             _shade(frame, speck)
         vignette = self._vignette if frame.ndim == 2 else cv2.merge([self._vignette] * 3)
-        frame = cv2.multiply(frame, vignette, scale=self.light / 255)
+        frame = cv2.multiply(frame, vignette, scale=gain * self.light / 255)
         return cv2.add(frame, self._fresh_noise(frame), dtype=cv2.CV_8U)
 
     def _kernel(self, radius: int, centres: np.ndarray) -> np.ndarray:
@@ -60,7 +67,7 @@ class Optics:
     def _fresh_noise(self, frame: np.ndarray) -> np.ndarray:
         if self._noise.size < frame.size + _NOISE_SLACK:
             noise = self._rng.standard_normal(frame.size + _NOISE_SLACK, np.float32)
-            self._noise = (noise * _NOISE_LEVELS).round().astype(np.int8)
+            self._noise = (noise * self._noise_levels).round().astype(np.int8)
             self._noise_start = 0
         self._noise_start = (self._noise_start + int(self._rng.integers(1, _NOISE_SLACK))) % _NOISE_SLACK
         return self._noise[self._noise_start : self._noise_start + frame.size].reshape(frame.shape)

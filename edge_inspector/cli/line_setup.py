@@ -1,0 +1,47 @@
+"""From the command line to settings and a board, real or simulated."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from edge_inspector.hardware.clock import Clock
+from edge_inspector.hardware.devices import Board
+from edge_inspector.settings.loading import load_settings
+from edge_inspector.settings.schema import Settings
+from edge_inspector.simulation.clock import VirtualClock
+from edge_inspector.simulation.rig import Rig
+from edge_inspector.simulation.setup import on_the_rig, weave_cloth
+
+
+def read_settings(path: Path, simulate: bool, bundle: Path | None = None, records: Path | None = None) -> Settings:
+    settings = load_settings(path)
+    if simulate and not settings.simulation.enabled:
+        # A real line's records, and its plant, must never hear of simulated cloth.
+        settings = _changed(settings, "records", folder=settings.records.folder / "simulated")
+        settings = _changed(_changed(settings, "plant", mqtt=None), "simulation", enabled=True)
+    if bundle:
+        settings = _changed(settings, "detection", bundle=bundle.absolute())
+    if records:
+        settings = _changed(settings, "records", folder=records.absolute())
+    return on_the_rig(settings) if settings.simulation.enabled else settings
+
+
+@contextmanager
+def open_board(settings: Settings, fast: bool = False, with_faults: bool = True) -> Iterator[Board]:
+    """A simulated loom stands until `start_loom`."""
+    if settings.simulation.enabled:
+        with Rig(settings, weave_cloth(settings, with_faults), VirtualClock() if fast else Clock()) as rig:
+            yield rig
+    else:
+        yield Board()
+
+
+def start_loom(board: Board) -> None:
+    if isinstance(board, Rig):
+        speed_m_per_min = board.truth.simulation.speed_m_per_min or board.truth.cloth.top_speed_m_per_min
+        board.loom.drive(speed_m_per_min * 1000 / 60)
+
+
+def _changed(settings: Settings, section: str, **values: Any) -> Settings:
+    return settings.model_copy(update={section: getattr(settings, section).model_copy(update=values)})

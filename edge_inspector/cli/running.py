@@ -1,0 +1,79 @@
+"""`edge-inspector run`, wired together."""
+
+import math
+import signal
+import sys
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+from edge_inspector.cli.line_setup import open_board, start_loom
+from edge_inspector.cli.services import serve
+from edge_inspector.errors import InputError
+from edge_inspector.hardware.devices import open_devices
+from edge_inspector.line.line import Line
+from edge_inspector.line.service import notify, write_safe_levels
+from edge_inspector.settings.schema import Settings
+from edge_inspector.settings.wiring import wired
+from edge_inspector.simulation.rig import Rig
+from edge_inspector.simulation.scoring import score_marks
+
+
+def run_line(settings: Settings, metres: float | None, fast: bool, safe_levels: Path | None) -> list[str]:
+    """Run until a signal, the end of a replay, or `metres` of travel. Returns the lines of a summary."""
+    if fast and not settings.simulation.enabled:
+        raise InputError("--fast runs on simulated time, so it needs --simulate")
+    signals: list[int] = []
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda number, _: signals.append(number))
+    sys.setswitchinterval(0.001)  # the longest that another thread can keep the marker waiting
+    if safe_levels:
+        write_safe_levels(safe_levels, settings)
+    with ExitStack() as stack:
+        board = stack.enter_context(open_board(settings, fast))
+        services = stack.enter_context(ExitStack())  # they stop last, once the outputs are safe
+        devices = stack.enter_context(
+            open_devices(settings, board, () if settings.trial else tuple(wired(settings.outputs)))
+        )
+        line = stack.enter_context(Line(settings, devices))
+        if not fast:
+            services.enter_context(serve(settings, line))
+        notify("READY=1")
+        line.run(until=lambda: signals or line.status().state != "starting", for_s=5.0)
+        start_loom(board)
+        goal_mm = line.status().travelled_mm + (math.inf if metres is None else 1000 * metres)
+
+        def is_done() -> bool:
+            return bool(signals) or line.status().travelled_mm >= goal_mm
+
+        while not is_done() and not line.finished:
+            # The watchdog hears from the loop itself, and only while none of its threads is stuck.
+            if part := line.hung_part():
+                raise InputError(f"the {part} thread has hung; only a restart can free it")
+            with suppress(OSError):
+                notify(f"WATCHDOG=1\nSTATUS={line.status().state}")
+            line.run(until=is_done, for_s=1.0)
+            if metres is not None and line.status().stop and isinstance(board, Rig):
+                line.acknowledge()  # there is no weaver to do it
+        notify("STOPPING=1")
+    return _summary(line, board if isinstance(board, Rig) else None)
+
+
+def _summary(line: Line, rig: Rig | None) -> list[str]:
+    status = line.status()
+    counters = status.counters
+    lines = [
+        f"{status.roll_name}: {status.position_mm / 1000:.2f} m. This run: {counters.frames_inspected} frames inspected, "
+        f"{counters.defects} defects, {counters.alarms} alarms, {counters.marks} marks, {counters.faults} faults."
+    ]
+    if rig and (marker := rig.truth.outputs.marker) and not rig.truth.trial:
+        passed_mm = rig.loom.position_mm - marker.distance_mm
+        due = [fault for fault in rig.cloth.faults if fault.start_mm < passed_mm + 30]
+        score = score_marks(due, rig.marks_mm)
+        for fault in due:
+            name = f"{fault.kind.replace('_', ' ')} at {fault.along_mm / 1000:.3f} m"
+            if fault in score.errors_mm:
+                lines.append(f"  {name}: marked, {score.errors_mm[fault]:.1f} mm off")
+            elif fault.end_mm < passed_mm - 100:
+                lines.append(f"  {name}: NOT marked")
+        lines.append(f"  marks away from any planted fault: {len(score.stray_mm)}")
+    return lines

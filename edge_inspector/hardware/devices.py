@@ -1,0 +1,85 @@
+"""The devices that a config names, opened together and closed together."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from edge_inspector.hardware.cameras import Camera
+from edge_inspector.hardware.cameras.gstreamer import GStreamerCamera
+from edge_inspector.hardware.cameras.pi import PiCamera, import_picamera2
+from edge_inspector.hardware.cameras.replay import ReplayCamera
+from edge_inspector.hardware.cameras.v4l2 import V4l2Camera
+from edge_inspector.hardware.clock import Clock
+from edge_inspector.hardware.kernel_encoder import KernelEncoder, import_input_device
+from edge_inspector.hardware.pins import Pins, ReadCounts
+from edge_inspector.hardware.pins.gpiod_pins import GpiodPins
+from edge_inspector.hardware.pins.gpiozero_pins import GpiozeroPins, lgpio_factory, mock_factory
+from edge_inspector.hardware.switches import Input, Output
+from edge_inspector.settings.camera import CameraSettings
+from edge_inspector.settings.schema import Settings
+from edge_inspector.settings.wiring import GpioSettings, wired
+
+
+class Board:
+    """The lowest layer: the clock and the drivers' libraries. The simulation's rig overrides these, and only these."""
+
+    def __init__(self, clock: Clock | None = None) -> None:
+        self.clock = clock or Clock()
+
+    def picamera2(self) -> Any:
+        return import_picamera2()
+
+    def input_device(self) -> Any:
+        return import_input_device()
+
+    def pins(self, gpio: GpioSettings) -> Pins:
+        if gpio.driver == "gpiod":
+            return GpiodPins(gpio.chip)
+        return GpiozeroPins(mock_factory() if gpio.driver == "mock" else lgpio_factory(gpio.chip))
+
+
+@dataclass(frozen=True)
+class Devices:
+    clock: Clock
+    cameras: tuple[Camera, ...]
+    read_counts: ReadCounts | None
+    outputs: dict[str, Output]
+    inputs: dict[str, Input]
+
+
+@contextmanager
+def open_devices(settings: Settings, board: Board, outputs: tuple[str, ...] = ()) -> Iterator[Devices]:
+    """Only the named outputs are touched. They are at their safe levels on the way in and on the way out."""
+    clock, travel = board.clock, settings.travel
+    output_wires = {name: wire for name, wire in wired(settings.outputs).items() if name in outputs}
+    input_wires = wired(settings.inputs)
+    with ExitStack() as stack:
+        switches, inputs, read_counts = {}, {}, None
+        if output_wires or input_wires or travel.source == "encoder":
+            pins = board.pins(settings.gpio)
+            stack.callback(pins.close)
+            for name, wire in output_wires.items():
+                switches[name] = Output(name, wire, pins, clock)
+                stack.callback(switches[name].close)
+            inputs = {name: Input(wire, pins) for name, wire in input_wires.items()}
+            if travel.source == "encoder":
+                assert travel.pin_a is not None and travel.pin_b is not None
+                read_counts = pins.encoder(travel.pin_a, travel.pin_b)
+        if travel.source == "kernel_encoder":
+            encoder = KernelEncoder(str(travel.device), board.input_device())
+            stack.callback(encoder.close)
+            read_counts = encoder.read_counts
+        yield Devices(
+            clock, tuple(_camera(camera, board) for camera in settings.cameras), read_counts, switches, inputs
+        )
+
+
+def _camera(settings: CameraSettings, board: Board) -> Camera:
+    if settings.driver == "picamera2":
+        return PiCamera(settings, board.picamera2())
+    if settings.driver == "v4l2":
+        return V4l2Camera(settings, board.clock)
+    if settings.driver == "gstreamer":
+        return GStreamerCamera(settings, board.clock)
+    return ReplayCamera(settings, board.clock)

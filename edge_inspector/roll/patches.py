@@ -1,0 +1,48 @@
+"""Arithmetic on rectangles of cloth."""
+
+from edge_inspector.roll.inspected_area import Patch
+
+
+def length_mm(patch: Patch) -> float:
+    return patch.end_mm - patch.start_mm
+
+
+def width_mm(patch: Patch) -> float:
+    return patch.right_mm - patch.left_mm
+
+
+def area_mm2(patch: Patch) -> float:
+    return max(length_mm(patch), 0) * max(width_mm(patch), 0)
+
+
+def moved(patch: Patch, along_mm: float) -> Patch:
+    return Patch(patch.start_mm + along_mm, patch.end_mm + along_mm, patch.left_mm, patch.right_mm)
+
+
+def grown(patch: Patch, along_mm: float, across_mm: float) -> Patch:
+    start, end, left, right = patch
+    return Patch(start - along_mm, end + along_mm, left - across_mm, right + across_mm)
+
+
+def around(one: Patch, other: Patch) -> Patch:
+    """The smallest rectangle that holds both."""
+    return Patch(min(one[0], other[0]), max(one[1], other[1]), min(one[2], other[2]), max(one[3], other[3]))
+
+
+def common(one: Patch, other: Patch) -> Patch:
+    """The part that both hold. Its area is 0 if there is none."""
+    return Patch(max(one[0], other[0]), min(one[1], other[1]), max(one[2], other[2]), min(one[3], other[3]))
+
+
+def touches(one: Patch, other: Patch) -> bool:
+    return one[0] <= other[1] and other[0] <= one[1] and one[2] <= other[3] and other[2] <= one[3]
+
+
+def holds(outer: Patch, inner: Patch) -> bool:
+    return around(outer, inner) == outer
+
+
+def likeness(one: Patch, other: Patch) -> float:
+    """Intersection over union."""
+    shared = area_mm2(common(one, other))
+    return shared / (area_mm2(one) + area_mm2(other) - shared) if shared else 0.0

@@ -1,0 +1,60 @@
+"""From a user's config to a rig that is built as it describes."""
+
+from typing import Any
+
+from edge_inspector.errors import InputError
+from edge_inspector.imaging.images import find_images
+from edge_inspector.settings.schema import Settings
+from edge_inspector.settings.wiring import wired
+from edge_inspector.simulation.cloth import Cloth, StripSource
+from edge_inspector.simulation.faults import scatter
+from edge_inspector.simulation.photographs import Photographs
+from edge_inspector.simulation.weave import Weave
+
+_FAULTY_FOR = 1000  # planted faults; the cloth is good from there on
+
+
+def on_the_rig(settings: Settings) -> Settings:
+    """The same line with the rig's parts: every camera is a picamera2 at one scale, and every pin a mock one."""
+    if settings.cameras[0].driver == "replay":
+        raise InputError("a replay cannot be simulated: to use pictures as the cloth, set simulation.photographs")
+    pins = iter(range(4, 28))
+
+    def changed(section: Any, **values: Any) -> Any:
+        return section.model_copy(update=values)
+
+    def rewired(section: Any) -> Any:
+        return changed(section, **{name: changed(wire, pin=next(pins)) for name, wire in wired(section).items()})
+
+    mm_per_px = settings.cameras[0].mm_per_px
+    return changed(
+        settings,
+        cameras=tuple(
+            changed(camera, driver="picamera2", number=number, mm_per_px=mm_per_px, gain=min(max(camera.gain, 1), 16))
+            for number, camera in enumerate(settings.cameras)
+        ),
+        gpio=changed(settings.gpio, driver="mock"),
+        outputs=rewired(settings.outputs),
+        inputs=rewired(settings.inputs),
+        travel=changed(settings.travel, pin_a=next(pins), pin_b=next(pins)),
+    )
+
+
+def weave_cloth(settings: Settings, with_faults: bool = True) -> Cloth:
+    """Only as wide as the cameras can see, with faults where they will see them."""
+    simulation, cameras = settings.simulation, settings.cameras
+    mm_per_px, colour = cameras[0].mm_per_px, any(camera.colour for camera in cameras)
+    views_mm = [
+        (max(one.across_mm, 0), min(one.across_mm + one.view_width_mm, settings.cloth.width_mm)) for one in cameras
+    ]
+    width_px = round(max(right_mm for _, right_mm in views_mm) / mm_per_px)
+    source: StripSource
+    if simulation.photographs is None:
+        source = Weave(simulation.style, width_px, mm_per_px, simulation.seed, colour)
+    elif paths := find_images([simulation.photographs]):
+        source = Photographs(paths, width_px, mm_per_px, colour)
+    else:
+        raise InputError(f"{simulation.photographs}: no pictures to use as the cloth")
+    every_mm = simulation.fault_every_mm if with_faults else 0
+    first_mm = 2 * settings.decided_within_mm() + every_mm / 2
+    return Cloth(source, scatter(first_mm, every_mm, _FAULTY_FOR if every_mm else 0, views_mm, simulation.seed))
