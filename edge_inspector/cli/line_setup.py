@@ -8,7 +8,9 @@ from typing import Any
 from edge_inspector.hardware.clock import Clock
 from edge_inspector.hardware.devices import Board
 from edge_inspector.settings.loading import load_settings
+from edge_inspector.settings.saving import with_values
 from edge_inspector.settings.schema import Settings
+from edge_inspector.settings.text import Key
 from edge_inspector.simulation.clock import VirtualClock
 from edge_inspector.simulation.rig import Rig
 from edge_inspector.simulation.setup import on_the_rig, weave_cloth
@@ -16,14 +18,16 @@ from edge_inspector.simulation.setup import on_the_rig, weave_cloth
 
 def read_settings(path: Path, simulate: bool, bundle: Path | None = None, records: Path | None = None) -> Settings:
     settings = load_settings(path)
+    changes: dict[Key, Any] = {}
     if simulate and not settings.simulation.enabled:
         # A real line's records, and its plant, must never hear of simulated cloth.
-        settings = _changed(settings, "records", folder=settings.records.folder / "simulated")
-        settings = _changed(_changed(settings, "plant", mqtt=None), "simulation", enabled=True)
+        changes[("records", "folder")] = settings.records.folder / "simulated"
+        changes |= {("plant", "mqtt"): None, ("simulation", "enabled"): True}
     if bundle:
-        settings = _changed(settings, "detection", bundle=bundle.absolute())
+        changes[("detection", "bundle")] = bundle.absolute()
     if records:
-        settings = _changed(settings, "records", folder=records.absolute())
+        changes[("records", "folder")] = records.absolute()
+    settings = with_values(settings, changes)
     return on_the_rig(settings) if settings.simulation.enabled else settings
 
 
@@ -41,7 +45,3 @@ def start_loom(board: Board) -> None:
     if isinstance(board, Rig):
         speed_m_per_min = board.truth.simulation.speed_m_per_min or board.truth.cloth.top_speed_m_per_min
         board.loom.drive(speed_m_per_min * 1000 / 60)
-
-
-def _changed(settings: Settings, section: str, **values: Any) -> Settings:
-    return settings.model_copy(update={section: getattr(settings, section).model_copy(update=values)})

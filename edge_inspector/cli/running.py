@@ -62,8 +62,9 @@ def _summary(line: Line, rig: Rig | None) -> list[str]:
     status = line.status()
     counters = status.counters
     lines = [
-        f"{status.roll_name}: {status.position_mm / 1000:.2f} m. This run: {counters.frames_inspected} frames inspected, "
-        f"{counters.defects} defects, {counters.alarms} alarms, {counters.marks} marks, {counters.faults} faults."
+        f"{status.roll_name}: {status.position_mm / 1000:.2f} m. "
+        f"This run: {counters.frames_inspected} frames inspected, {counters.defects} defects, "
+        f"{counters.alarms} alarms, {counters.marks} marks, {counters.faults} faults."
     ]
     if rig and (marker := rig.truth.outputs.marker) and not rig.truth.trial:
         passed_mm = rig.loom.position_mm - marker.distance_mm

@@ -1,6 +1,6 @@
 """An encoder counted by the kernel's rotary-encoder driver, for rates that Python callbacks cannot follow.
 
-It is read as an absolute axis that rolls over. The kernel then holds the count, and there is no event queue to overflow.
+It is read as an absolute axis that rolls over. The kernel holds the count, so no event queue can overflow.
 """
 
 import importlib

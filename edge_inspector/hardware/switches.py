@@ -57,12 +57,15 @@ class Input:
     def __init__(self, settings: InputSettings, pins: Pins) -> None:
         self._active_high = settings.active_high
         self._read = pins.input(settings.pin, pull_up=not settings.active_high)
-        self.is_on = self._read() == self._active_high
+        self.is_on = self.read()
         self._changing_since_s: float | None = None
+
+    def read(self) -> bool:
+        return self._read() == self._active_high
 
     def poll(self, now_s: float) -> bool:
         """Whether it has just come on."""
-        if (self._read() == self._active_high) == self.is_on:
+        if self.read() == self.is_on:
             self._changing_since_s = None
         elif self._changing_since_s is None:
             self._changing_since_s = now_s

@@ -1,4 +1,4 @@
-"""A camera may be mounted any way round. Upright, the cloth moves up the picture, with its left selvedge on the left."""
+"""A camera may be mounted any way round. Upright, the cloth moves up the picture, its left selvedge on the left."""
 
 import numpy as np
 

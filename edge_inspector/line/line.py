@@ -13,7 +13,7 @@ from edge_inspector.hardware.devices import Devices
 from edge_inspector.line.loop import STANDING_MM_PER_S, Loop
 from edge_inspector.line.recording import Recording
 from edge_inspector.line.status import LineStatus, Picture, State
-from edge_inspector.line.style import Style, load_style
+from edge_inspector.line.style import Style, load_style, switched_bundle
 from edge_inspector.settings.schema import Settings
 
 log = logging.getLogger(__name__)
@@ -146,11 +146,10 @@ class Line:
         self._loop.journal.flush()
 
     def _load_first_style(self) -> None:
-        """The last switch holds until the config names another bundle."""
-        configured, switched = self.settings.detection.bundle, self._loop.roll.recall("bundle")
-        if switched and switched["configured"] == str(configured):
+        configured = self.settings.detection.bundle
+        if switched := switched_bundle(self._loop.roll.recall("bundle"), self.settings):
             try:
-                self._use(self._load(Path(switched["path"])))
+                self._use(self._load(switched))
             except InputError as error:  # it was chosen at the console, so it must be curable there
                 self._loop.no_style = str(error)
         elif configured:

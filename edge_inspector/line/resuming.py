@@ -1,7 +1,7 @@
 """Finding the cloth's place again after a restart.
 
-Whenever the cloth comes to rest, a strip of its picture is kept. If the first frame after a restart shows that cloth, the
-roll and its pending marks go on exactly. If not, an unknown length passed unseen, and the record says so.
+Whenever the cloth comes to rest, a strip of its picture is kept. If the first frame after a restart shows that cloth,
+the roll and its pending marks go on exactly. If not, an unknown length passed unseen, and the record says so.
 """
 
 import base64

@@ -8,6 +8,7 @@ from typing import Any
 from edge_inspector.errors import InputError
 from edge_inspector.line.journal import Journal
 from edge_inspector.line.status import StyleStatus
+from edge_inspector.records.database import read_state
 from edge_inspector.records.store import Row
 from edge_inspector.roll.coverage import Coverage
 from edge_inspector.roll.inspected_area import Patch
@@ -23,7 +24,7 @@ class RollRecord:
     def __init__(self, journal: Journal, settings: Settings) -> None:
         self._journal = journal
         self._settings = settings
-        self._state = journal.store.state()
+        self._state = read_state(journal.store.connection)
         self._coverage = Coverage(partial(journal.new_id, "coverage"))
         self._faults: dict[Any, tuple[int, Row]] = {}
         for fault in journal.store.select("SELECT * FROM faults WHERE ended_at IS NULL"):

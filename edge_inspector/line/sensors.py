@@ -51,9 +51,11 @@ class Sensors:
     def ended(self) -> bool:
         return all(capture.ended and not capture.frames for capture in self.captures)
 
+    def camera_trouble(self) -> str | None:
+        return next((f"{one.settings.name}: {trouble}" for one in self.captures if (trouble := one.trouble())), None)
+
     def trouble(self) -> str | None:
-        cameras = (f"{one.settings.name}: {trouble}" for one in self.captures if (trouble := one.trouble()))
-        return next(cameras, self.travel.trouble)
+        return self.camera_trouble() or self.travel.trouble
 
     def shots(self) -> Iterator[Shot]:
         """The frames that have arrived. Call `travel.tick` first."""

@@ -22,6 +22,4 @@ def write_safe_levels(path: Path, settings: Settings) -> None:
     gpio = settings.gpio
     wires = () if settings.trial or gpio.driver == "mock" else wired(settings.outputs).values()
     with write_atomically(path) as file:
-        file.writelines(
-            f"{gpio.driver} gpiochip{gpio.chip} {wire.pin} {wire.safe_level:d}\n".encode() for wire in wires
-        )
+        file.writelines(f"gpiochip{gpio.chip} {wire.pin} {wire.safe_level:d}\n".encode() for wire in wires)

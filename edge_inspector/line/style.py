@@ -31,6 +31,11 @@ class Style:
         return replace(self, status=levels)
 
 
+def switched_bundle(switch: dict[str, str] | None, settings: Settings) -> Path | None:
+    """The bundle last chosen at the console. That choice holds until the config names another."""
+    return Path(switch["path"]) if switch and switch["configured"] == str(settings.detection.bundle) else None
+
+
 def load_style(path: Path, settings: Settings) -> Style:
     detection = settings.detection
     bundle = load_bundle(path)

@@ -1,8 +1,10 @@
 """Opening the records' database, for the line that writes it or for anyone who reads it."""
 
+import json
 import sqlite3
 from importlib.resources import files
 from pathlib import Path
+from typing import Any
 
 from edge_inspector.errors import InputError
 
@@ -23,6 +25,10 @@ def open_for_writing(folder: Path) -> sqlite3.Connection:
     """A connection whose every commit is synced to storage. It makes the database if there is none."""
     folder.mkdir(parents=True, exist_ok=True)
     return _connect(folder / DATABASE_NAME, writing=True)
+
+
+def read_state(connection: sqlite3.Connection) -> dict[str, Any]:
+    return {key: json.loads(value) for key, value in connection.execute("SELECT id, value FROM state")}
 
 
 def _connect(path: Path, writing: bool) -> sqlite3.Connection:

@@ -1,7 +1,6 @@
 """The one writer of a records folder. It keeps snapshots and candidates within their budgets."""
 
 import fcntl
-import json
 import os
 import sqlite3
 from collections.abc import Mapping
@@ -47,9 +46,6 @@ class Store:
     def last_ids(self) -> dict[str, int]:
         """The highest id that each table has ever held."""
         return {row["name"]: row["seq"] for row in self.select("SELECT name, seq FROM sqlite_sequence")}
-
-    def state(self) -> dict[str, Any]:
-        return {row["id"]: json.loads(row["value"]) for row in self.select("SELECT id, value FROM state")}
 
     def write(self, changes: Changes) -> None:
         """Make all the changes and sync them, or make none and raise `sqlite3.Error`."""

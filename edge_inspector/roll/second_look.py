@@ -13,6 +13,7 @@ from edge_inspector.roll.patches import around, common, grown, holds, length_mm,
 from edge_inspector.roll.tracking import NEAR_MM, Sighting
 
 _ALIKE = 0.3  # intersection over union
+_CLEAR_LEAD = 0.15  # by which staying must explain a second look better than moving
 _LOOKS_TO_CLEAR = 3
 
 
@@ -97,11 +98,11 @@ class SecondLook:
         in_view, same_pixels = common(suspect.patch, second.area), moved(suspect.patch, travel_mm)
         with_cloth = {seen: likeness(in_view, common(seen.patch, first.area)) for seen in second.sightings}
         with_lens = max(second.sightings, key=lambda seen: likeness(same_pixels, seen.patch), default=None)
-        if with_lens and not _runs(suspect, first):
-            if likeness(same_pixels, with_lens.patch) > max(_ALIKE, max(with_cloth.values()) + 0.15):
-                patch = moved(around(same_pixels, with_lens.patch), -second.position_mm)
-                self.dirt.append(Dirt(patch, max(suspect.score, with_lens.score) > first.record_level))
-                return []
+        stayed = likeness(same_pixels, with_lens.patch) if with_lens and not _runs(suspect, first) else 0.0
+        if with_lens and stayed > max(_ALIKE, max(with_cloth.values()) + _CLEAR_LEAD):
+            patch = moved(around(same_pixels, with_lens.patch), -second.position_mm)
+            self.dirt.append(Dirt(patch, max(suspect.score, with_lens.score) > first.record_level))
+            return []
         nearby = grown(suspect.patch, min(NEAR_MM, self.distance_mm), NEAR_MM)
         if holds(grown(second.area, 0, NEAR_MM), nearby) and not any(
             touches(nearby, seen.patch) for seen in with_cloth

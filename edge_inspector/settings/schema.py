@@ -99,7 +99,7 @@ class Settings(Section):
     @model_validator(mode="after")
     def _check_outputs(self) -> "Settings":
         if marker := self.outputs.marker:
-            wait_s = DECISION_S + self.frames_delay_s() + marker.lead_s
+            wait_s = DECISION_S + self.frames_delay_s() + abs(marker.lead_s)
             least_mm = self.decided_within_mm() + self.cloth.top_speed_mm_per_s * wait_s
             if marker.distance_mm < least_mm:
                 raise ValueError(

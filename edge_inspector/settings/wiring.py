@@ -74,7 +74,7 @@ class BuzzerSettings(RestsOffSettings):
 
 class MarkerSettings(RestsOffSettings):
     distance_mm: float = Field(gt=0)  # downstream of the first camera's centre
-    delay_s: float = Field(default=0.0, ge=0, le=2)  # from the signal to ink on the cloth
+    delay_s: float = Field(default=0.0, ge=-1, le=2)  # from the signal to ink, less any lag in the frames' times
     on_s: float = Field(default=0.02, ge=0.002, le=2)  # the length of a pulse, which is the longest it is ever on
 
     @property

@@ -17,7 +17,7 @@ from edge_inspector.hardware.clock import Clock
 from edge_inspector.imaging.video import with_channels
 
 _LINE_US = 14.8  # exposures are whole lines
-_MOST_GAIN = 16.0
+MOST_GAIN = 16.0
 _LATE_FRAMES = 3
 _ROW_ALIGNMENT = 128
 
@@ -116,7 +116,7 @@ class Picamera2:
         exposure_us, gain = controls.get("ExposureTime", 0), controls.get("AnalogueGain", 0)
         if number <= _LATE_FRAMES or not exposure_us or not gain:  # 0 means automatic
             exposure_us, gain = 20_000, 2.0
-        exposure_us, gain = int(max(exposure_us // _LINE_US, 2) * _LINE_US), min(max(gain, 1.0), _MOST_GAIN)
+        exposure_us, gain = int(max(exposure_us // _LINE_US, 2) * _LINE_US), min(max(gain, 1.0), MOST_GAIN)
         if sensor.failure != "frozen" or sensor.last_image is None:
             sensor.last_image = sensor.expose(read_out_s - exposure_us / 2e6, exposure_us / 1e6, gain)
         self.free_buffers -= 1

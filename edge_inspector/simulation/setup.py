@@ -4,11 +4,13 @@ from typing import Any
 
 from edge_inspector.errors import InputError
 from edge_inspector.imaging.images import find_images
+from edge_inspector.settings.saving import with_values
 from edge_inspector.settings.schema import Settings
-from edge_inspector.settings.wiring import wired
+from edge_inspector.settings.text import Key
 from edge_inspector.simulation.cloth import Cloth, StripSource
 from edge_inspector.simulation.faults import scatter
 from edge_inspector.simulation.photographs import Photographs
+from edge_inspector.simulation.picamera2 import MOST_GAIN
 from edge_inspector.simulation.weave import Weave
 
 _FAULTY_FOR = 1000  # planted faults; the cloth is good from there on
@@ -18,26 +20,13 @@ def on_the_rig(settings: Settings) -> Settings:
     """The same line with the rig's parts: every camera is a picamera2 at one scale, and every pin a mock one."""
     if settings.cameras[0].driver == "replay":
         raise InputError("a replay cannot be simulated: to use pictures as the cloth, set simulation.photographs")
-    pins = iter(range(4, 28))
-
-    def changed(section: Any, **values: Any) -> Any:
-        return section.model_copy(update=values)
-
-    def rewired(section: Any) -> Any:
-        return changed(section, **{name: changed(wire, pin=next(pins)) for name, wire in wired(section).items()})
-
-    mm_per_px = settings.cameras[0].mm_per_px
-    return changed(
-        settings,
-        cameras=tuple(
-            changed(camera, driver="picamera2", number=number, mm_per_px=mm_per_px, gain=min(max(camera.gain, 1), 16))
-            for number, camera in enumerate(settings.cameras)
-        ),
-        gpio=changed(settings.gpio, driver="mock"),
-        outputs=rewired(settings.outputs),
-        inputs=rewired(settings.inputs),
-        travel=changed(settings.travel, pin_a=next(pins), pin_b=next(pins)),
-    )
+    changes: dict[Key, Any] = {tuple(key.split(".")): pin for pin, key in enumerate(settings.pins(), start=4)}
+    changes[("gpio", "driver")] = "mock"
+    for number, camera in enumerate(settings.cameras):
+        parts = {"driver": "picamera2", "number": number, "mm_per_px": settings.cameras[0].mm_per_px}
+        changes |= {("cameras", number, key): value for key, value in parts.items()}
+        changes[("cameras", number, "gain")] = min(max(camera.gain, 1), MOST_GAIN)
+    return with_values(settings, changes)
 
 
 def weave_cloth(settings: Settings, with_faults: bool = True) -> Cloth:

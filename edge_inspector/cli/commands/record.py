@@ -4,14 +4,15 @@ from pathlib import Path
 
 import click
 
-from edge_inspector.cli.line_options import line_options
+from edge_inspector.cli.line_options import config_option, simulate_option
 from edge_inspector.errors import InputError
 
 _PATIENCE_S = 15.0
 
 
 @click.command("record")
-@line_options
+@config_option
+@simulate_option
 @click.option("--out", required=True, type=click.Path(file_okay=False, path_type=Path), help="Folder for the frames.")
 @click.option("--frames", default=40, show_default=True, type=click.IntRange(1), help="How many, from all cameras.")
 @click.option(

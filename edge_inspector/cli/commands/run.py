@@ -5,11 +5,12 @@ from pathlib import Path
 
 import click
 
-from edge_inspector.cli.line_options import bundle_option, line_options
+from edge_inspector.cli.line_options import bundle_option, config_option, simulate_option
 
 
 @click.command("run")
-@line_options
+@config_option
+@simulate_option
 @bundle_option
 @click.option(
     "--records", type=click.Path(file_okay=False, path_type=Path), help="Use this in place of records.folder."

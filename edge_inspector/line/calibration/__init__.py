@@ -1,0 +1,1 @@
+"""Measuring, with a technician's help, every figure that marking depends on."""
