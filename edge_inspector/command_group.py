@@ -1,10 +1,14 @@
-"""The command group of both programs."""
+"""What the commands of both programs share."""
 
 from typing import Any
 
 import click
 
+from edge_inspector.detection.names import DETECTORS
 from edge_inspector.errors import InputError
+
+detector_option = click.option("--detector", type=click.Choice(DETECTORS), help="[default: the bundle's best]")
+threads_option = click.option("--threads", type=click.IntRange(1, 256), help="[default: all cores]")
 
 
 class CommandGroup(click.Group):

@@ -42,8 +42,8 @@ class Inspection:
     flagged: np.ndarray | None = None  # 0 or 255 for each cell of `cloth`, or None without regions
 
     def mask(self) -> np.ndarray:
-        """The regions as an image of the frame's size, 255 where the cloth is flagged."""
-        mask = np.zeros(self.frame_shape, np.uint8)
+        """The regions as an image of the frame's size, 255 where flagged. An uninspectable frame is all flagged."""
+        mask = np.full(self.frame_shape, 255 if self.reason else 0, np.uint8)
         if self.flagged is not None:
             x, y, width, height = self.cloth
             mask[y : y + height, x : x + width] = cv2.resize(

@@ -1,0 +1,81 @@
+"""The cloth in a frame, made ready for the detectors. Teaching and inspecting both come through here."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from edge_inspector.detection.bundle import Bundle
+from edge_inspector.detection.dust import DustRemover
+from edge_inspector.detection.edges import find_cloth
+from edge_inspector.detection.flatten import flatten
+from edge_inspector.detection.manifest import Axis
+from edge_inspector.detection.results import Box, Reason
+from edge_inspector.detection.spectrum import PATCH_PX
+from edge_inspector.detection.style_check import StyleCheck
+from edge_inspector.errors import InputError
+from edge_inspector.imaging.images import to_grey
+
+MIN_SIDE_PX = PATCH_PX
+_COLOUR_LIMIT = 0.25  # of log blue or red over green; a change of lamp or white balance stays below it
+
+
+@dataclass(frozen=True)
+class Cloth:
+    box: Box
+    pixels: np.ndarray  # as the camera gave them, grey or BGR
+    grey: np.ndarray
+    flat: np.ndarray  # int8, with lighting and dust taken out
+
+
+def colour_of(pixels: np.ndarray) -> np.ndarray:
+    """Log of blue and of red over green, along the last axis."""
+    logs = np.log(pixels + np.float32(8))
+    return logs[..., ::2] - logs[..., 1:2]
+
+
+def require_size(frame: np.ndarray) -> None:
+    if min(frame.shape[:2]) < MIN_SIDE_PX:
+        raise InputError(f"{frame.shape[1]} x {frame.shape[0]} pixels is too small: each side needs {MIN_SIDE_PX}")
+
+
+class ClothReader:
+    def __init__(self, bundle: Bundle, warp_axis: Axis | None = None) -> None:
+        self.warp_axis = warp_axis or bundle.manifest.warp_axis
+        self._look = bundle.manifest.look
+        self._style, self._dust = StyleCheck(bundle, self.warp_axis), DustRemover(bundle)
+
+    def read(self, frame: np.ndarray) -> Cloth | Reason:
+        """The frame's cloth, or why it cannot be inspected."""
+        box, pixels, grey, gain = self._locate(frame)
+        if reason := self._style.fault(grey, gain):
+            return reason
+        if self._look.colour is not None:
+            if frame.ndim == 2:
+                raise InputError(
+                    "the picture is grey, but this style was taught in colour (teach with --grey to allow it)"
+                )
+            if self._colour_gap(pixels) > _COLOUR_LIMIT:
+                return "another style"
+        return self._prepare(frame, box, pixels, grey, gain)
+
+    def read_unchecked(self, frame: np.ndarray) -> Cloth:
+        return self._prepare(frame, *self._locate(frame))
+
+    def _locate(self, frame: np.ndarray) -> tuple[Box, np.ndarray, np.ndarray, float]:
+        require_size(frame)
+        grey = to_grey(frame)
+        box = find_cloth(grey, self._look, self.warp_axis, self._style)
+        window = np.s_[box.y : box.y + box.height, box.x : box.x + box.width]
+        gain = max(cv2.mean(grey[window])[0] / self._look.brightness, 0.1)
+        return box, frame[window], grey[window], gain
+
+    def _prepare(self, frame: np.ndarray, box: Box, pixels: np.ndarray, grey: np.ndarray, gain: float) -> Cloth:
+        flat = flatten(grey, gain, self._look.contrast)
+        self._dust.clean(flat, box, frame.shape[:2])
+        return Cloth(box, pixels, grey, flat)
+
+    def _colour_gap(self, pixels: np.ndarray) -> float:
+        """From the taught colour to the nearest ninth of the frame: a large stain leaves some of it as it was."""
+        ninths = cv2.resize(np.ascontiguousarray(pixels[::5, ::5]), (3, 3), interpolation=cv2.INTER_AREA)
+        return float(np.abs(colour_of(ninths) - self._look.colour).max(axis=-1).min())

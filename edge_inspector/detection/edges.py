@@ -1,0 +1,71 @@
+"""Finds the cloth in a frame that also shows background and selvedge."""
+
+import cv2
+import numpy as np
+
+from edge_inspector.detection.manifest import Axis, Look
+from edge_inspector.detection.results import Box
+from edge_inspector.detection.spectrum import PATCH_PX
+from edge_inspector.detection.style_check import StyleCheck
+
+STRIP_PX = 16
+SELVEDGE_PX = 96  # left uninspected inside each edge
+_BANDS = 4  # along the warp, so that a slanting edge is followed
+_ROWS_A_BAND = 16
+_WANDER_STRIPS = 3  # an edge that cuts in deeper than this, in one band, is torn cloth and is inspected
+
+
+def measure_strips(grey: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Mean level and fine detail of each warpwise strip, in each band; the warp runs down the image."""
+    rows = np.linspace(0, len(grey) - 3, _BANDS * _ROWS_A_BAND).astype(int)
+    sampled, below = grey[rows], grey[rows + 2]
+    detail = cv2.addWeighted(
+        cv2.absdiff(sampled[:, 2:], sampled[:, :-2]), 0.5, cv2.absdiff(sampled[:, 2:], below[:, 2:]), 0.5, 0,
+        dtype=cv2.CV_32F,
+    )  # fmt: skip
+    size = (grey.shape[1] // STRIP_PX, _BANDS)
+    levels, detail = (
+        cv2.resize(image, size, interpolation=cv2.INTER_AREA) for image in (sampled.astype(np.float32), detail)
+    )
+    return levels, detail
+
+
+def _background_strips(grey: np.ndarray, look: Look) -> np.ndarray:
+    levels, detail = measure_strips(grey)
+    woven = detail > 0.45 * look.strip_detail * np.clip(levels / look.brightness, 0.6, 1.2)
+    candidates = levels[woven]
+    plausible = candidates[np.abs(np.log((candidates + 1) / look.brightness)) < 0.7]
+    level = float(plausible.mean()) if plausible.size else look.brightness
+    return ~woven | (levels < 0.45 * look.strip_levels[0] * level) | (levels > 1.6 * look.strip_levels[1] * level)
+
+
+def _reach_px(background: np.ndarray) -> int:
+    """How far the background reaches in from the first strip. It must run the whole length of the frame."""
+    if not background[:, 0].all():
+        return 0
+    # A scratch or a glint on the background is not yet the cloth: that takes three strips in a row.
+    cloth = np.pad(~background, ((0, 0), (0, 3)), constant_values=True)
+    reach = (cloth[:, :-2] & cloth[:, 1:-1] & cloth[:, 2:]).argmax(axis=1)
+    return STRIP_PX * int(min(reach.max(), np.median(reach) + _WANDER_STRIPS))
+
+
+def find_cloth(grey: np.ndarray, look: Look, warp_axis: Axis, style: StyleCheck | None) -> Box:
+    """The part to inspect. When in doubt it is the whole frame, and the detector decides.
+
+    Cloth has edges along the warp only: a band right across the weft is a fault.
+    """
+    upright = grey if warp_axis == "y" else grey.T
+    length, width = upright.shape
+
+    def background_px(side: np.ndarray) -> int:
+        """None of it, if it still shows the weave: that is stained cloth, however dark."""
+        stained = style and side.shape[1] >= PATCH_PX and style.is_this_cloth(side if warp_axis == "y" else side.T)
+        return 0 if stained else side.shape[1]
+
+    background = _background_strips(upright, look)
+    left = background_px(upright[:, : _reach_px(background)])
+    right = background_px(upright[:, width - _reach_px(background[:, ::-1]) :])
+    start, stop = left and left + SELVEDGE_PX, width - (right and right + SELVEDGE_PX)
+    if width - left - right < look.least_cloth_share * width or stop - start < 2 * PATCH_PX:
+        start, stop = 0, width
+    return Box(start, 0, stop - start, length) if warp_axis == "y" else Box(0, start, length, stop - start)

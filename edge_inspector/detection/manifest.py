@@ -1,0 +1,101 @@
+"""The schema of a bundle's manifest."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, PositiveFloat
+
+FORMAT_VERSION = 1
+
+Axis = Literal["x", "y"]
+Preset = Literal["default", "paper"]
+_Small = Annotated[int, Field(ge=1, le=64)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class Look(Section):
+    """How good cloth of the style looks to the camera."""
+
+    brightness: PositiveFloat  # mean grey level
+    contrast: PositiveFloat  # deviation of log brightness about the lighting
+    strip_levels: tuple[NonNegativeFloat, NonNegativeFloat]  # darkest and lightest warpwise strip, over the mean
+    strip_detail: NonNegativeFloat  # the least fine detail in such a strip, in grey levels
+    least_cloth_share: Annotated[float, Field(ge=0, le=1)]  # of the frame's width
+    style_limit: PositiveFloat  # the spectral distance past which cloth is not this style
+    colour: tuple[float, float] | None = None  # log of blue and of red over green
+
+
+class Dust(Section):
+    """Where specks sit on frames of one size; their pictures are the arrays `dust/N`."""
+
+    frame_shape: tuple[int, int]
+    corners: tuple[tuple[int, int], ...]  # top, left
+
+
+class NcsrLevel(Section):
+    """The restorer's settings on one pyramid level."""
+
+    level: Annotated[int, Field(ge=0, le=5)]
+    patch_px: _Small
+    stride_px: _Small
+    clusters: _Small
+    atoms: _Small
+    candidates: _Small  # nonlocal places searched
+    similar: _Small  # the best of those, which make the estimate
+    steps: _Small
+    shrinkage: PositiveFloat  # in deviations of the sparse coding noise
+
+
+class Stretch(Section):
+    """Tong's eq. 1; its centre is each frame's median."""
+
+    slope: PositiveFloat
+
+
+class Calibration(Section):
+    """Turns one source's evidence into scores, and scores into false alarms by area."""
+
+    base: float  # the evidence that scores 0
+    level: float  # the evidence that scores 1
+    outline: float  # regions grow down to this evidence
+    tail_start: float  # past it, peaks on good cloth thin out exponentially
+    tail_scale: PositiveFloat
+    tail_peaks_per_megapixel: PositiveFloat
+
+
+class FaintestFault(Section):
+    """The least change of brightness at which a drawn fault of one size is found; None where none is."""
+
+    shape: Literal["spot", "warpwise", "weftwise"]
+    size_px: int
+    contrast: PositiveFloat | None
+
+
+class Teaching(Section):
+    """What the bundle was taught from, for people to read."""
+
+    seed: int = 0
+    frames_learned: int = 0
+    frames_kept_out: int = 0
+    left_out: dict[str, str] = {}  # file name: why
+    warnings: tuple[str, ...] = ()
+    faintest: tuple[FaintestFault, ...] = ()
+
+
+class Manifest(Section):
+    format_version: Literal[1] = 1
+    style: Annotated[str, Field(min_length=1, max_length=200)]
+    preset: Preset
+    channels: Literal[1, 3]
+    mm_per_px: PositiveFloat | None
+    warp_axis: Axis
+    look: Look
+    dust: Dust | None = None
+    level_gains: tuple[PositiveFloat, ...] = ()  # bring each pyramid level to the range of int8
+    mscdae_levels: Annotated[int, Field(ge=0, le=6)] = 0
+    ncsr_levels: tuple[NcsrLevel, ...] = ()
+    stretch: Stretch | None = None
+    calibrations: dict[str, Calibration] = {}
+    teaching: Teaching = Teaching()

@@ -1,0 +1,40 @@
+"""Runs a TFLite network on whole frames, through LiteRT or its forerunner tflite-runtime."""
+
+import numpy as np
+
+from edge_inspector.detection.flatten import STEPS_PER_DEVIATION
+from edge_inspector.detection.grid import pad_to_stride
+
+try:
+    from ai_edge_litert.interpreter import Interpreter
+except ImportError:
+    from tflite_runtime.interpreter import Interpreter
+
+
+class Network:
+    """A fully convolutional network. It takes each frame in one piece, so there are no tiles and no seams."""
+
+    def __init__(self, model: bytes, threads: int, stride_px: int) -> None:
+        self._stride_px = stride_px
+        self._shape: tuple[int, ...] = ()
+        self._interpreter = Interpreter(model_content=model, num_threads=threads)
+        (self._input,), (self._output,) = self._interpreter.get_input_details(), self._interpreter.get_output_details()
+
+    def run(self, image: np.ndarray) -> np.ndarray:
+        """int8 image in, at STEPS_PER_DEVIATION; float32 map out, over the image as padded to whole strides."""
+        image = pad_to_stride(image, self._stride_px)
+        interpreter = self._interpreter
+        if image.shape != self._shape:
+            interpreter.resize_tensor_input(self._input["index"], (1, *image.shape, 1))
+            interpreter.allocate_tensors()
+            self._shape = image.shape
+        if self._input["dtype"] == np.float32:
+            image = image * np.float32(1 / STEPS_PER_DEVIATION)
+        interpreter.set_tensor(self._input["index"], image[None, :, :, None])
+        interpreter.invoke()
+        output = interpreter.tensor(self._output["index"])()[0, :, :, 0].astype(np.float32)
+        scale, zero = self._output["quantization"]
+        if scale:
+            output -= zero
+            output *= scale
+        return output

@@ -1,0 +1,3 @@
+from model_tools.cli import main
+
+main(prog_name="model-tools")

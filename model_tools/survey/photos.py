@@ -1,0 +1,77 @@
+"""The folder of good cloth. Pictures are read when they are needed, so memory does not grow with their number."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+from pydantic import BaseModel, PositiveFloat, ValidationError
+
+from edge_inspector.detection.cloth import require_size
+from edge_inspector.detection.manifest import Axis
+from edge_inspector.errors import InputError
+from edge_inspector.imaging.images import find_images, read_image
+
+MIN_FRAMES = 4
+VOUCHED_FOLDER = "vouched"
+_Item = TypeVar("_Item")
+
+
+@dataclass(frozen=True)
+class Photo:
+    path: Path
+    name: str  # within the folder
+    vouched: bool
+
+    def read(self, brightness: float | None = None) -> np.ndarray:
+        frame = read_image(self.path, brightness)
+        try:
+            require_size(frame)
+        except InputError as error:
+            raise InputError(f"{self.path}: {error}") from None
+        return frame
+
+
+class Recording(BaseModel):
+    """What `edge-inspector record` leaves beside its frames."""
+
+    mm_per_px: PositiveFloat | None = None
+    warp_axis: Axis | None = None
+
+
+def list_photos(folder: Path, vouched: Sequence[Path]) -> list[Photo]:
+    if not folder.is_dir():
+        raise InputError(f"{folder}: no such folder")
+    named = {path.resolve(): path for path in find_images(vouched)}
+    photos = []
+    for path in find_images([folder]):
+        inside = path.relative_to(folder)
+        is_vouched = named.pop(path.resolve(), None) is not None or VOUCHED_FOLDER in inside.parts[:-1]
+        photos.append(Photo(path, inside.as_posix(), is_vouched))
+    return photos + [Photo(path, path.name, True) for path in named.values()]
+
+
+def read_recording(folder: Path) -> Recording:
+    path = folder / "recording.json"
+    if not path.exists():
+        return Recording()
+    try:
+        return Recording.model_validate(json.loads(path.read_bytes()))
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise InputError(f"{path}: {'.'.join(map(str, first['loc']))}: {first['msg']}") from None
+    except ValueError as error:
+        raise InputError(f"{path}: not JSON ({error})") from None
+
+
+def require_enough(photos: Sequence[Photo], folder: Path, left_out: dict[str, str]) -> None:
+    if len(photos) < MIN_FRAMES:
+        lost = "".join(f"; {name} was left out ({why})" for name, why in list(left_out.items())[:3])
+        raise InputError(f"{folder}: too few frames of good cloth ({len(photos)}); teaching needs {MIN_FRAMES}{lost}")
+
+
+def spread(items: Sequence[_Item], most: int) -> list[_Item]:
+    """At most so many, evenly from first to last."""
+    return [items[index] for index in np.linspace(0, len(items) - 1, min(most, len(items))).round().astype(int)]
