@@ -61,7 +61,8 @@ def check_line(settings: Settings, board: Board) -> Iterator[Finding]:
             yield Finding("ok", f"input {name}", "on" if contact.read() else "off")
     if style and len(inspect_s) == len(settings.cameras):
         cause, speed = min(speed_limits_mm_per_s(settings, inspect_s).items(), key=lambda limit: limit[1])
-        text = f"{speed * 0.06:.1f} m/min, limited by {cause}; {style.status.detector} takes {max(inspect_s) * 1000:.0f} ms a frame"
+        text = f"{speed * 0.06:.1f} m/min, limited by {cause}"
+        text += f"; {style.status.detector} takes {max(inspect_s) * 1000:.0f} ms a frame"
         is_short = speed < settings.cloth.top_speed_mm_per_s
         yield _finding("top speed", text, "That is below cloth.top_speed_m_per_min." if is_short else None)
 

@@ -43,6 +43,12 @@ class Strip:
         return self.pixels.shape[0] * _SHRINK
 
     @cached_property
+    def is_blank(self) -> bool:
+        """Dark or plain: all that could match is the sensor's own pattern."""
+        mean, deviation = cv2.meanStdDev(self.pixels)
+        return mean.item() < 12 or deviation.item() < 1
+
+    @cached_property
     def phases(self) -> np.ndarray:
         window, weights = _tapers(self.pixels.shape)
         padded = np.zeros(weights.shape, np.float32)
@@ -54,7 +60,7 @@ class Strip:
 
 def measure_shift(before: Strip, after: Strip) -> float | None:
     """Pixels of forward travel, or None if the two show no common cloth or only a pattern that repeats."""
-    if before.pixels.shape != after.pixels.shape:
+    if before.pixels.shape != after.pixels.shape or before.is_blank or after.is_blank:
         return None
     cross = (before.phases * after.phases.conj())[..., None].view(np.float32)
     surface = cv2.idft(cross, flags=cv2.DFT_REAL_OUTPUT)

@@ -64,7 +64,7 @@ class EncoderTravel(Travel):
 
     def _weigh_lost_cloth(self, strip: Strip, counted_mm: float, now_s: float) -> None:
         """Cloth too fast to follow is only a worry while the encoder is silent and the picture shows something."""
-        if counted_mm or strip.pixels.mean() < 25 or strip.pixels.std() < 3:
+        if counted_mm or strip.is_blank:
             self._explained_s = now_s
         elif now_s - self._explained_s > _SILENT_S:
             self._give_up(_STUCK)

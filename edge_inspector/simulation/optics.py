@@ -11,7 +11,7 @@ from edge_inspector.simulation.cloth import Cloth
 SHARP_PX = 0.65
 _NOISE_LEVELS = 2.0
 _CORNER_FALL_OFF = 0.12
-_NOISE_SLACK = 1 << 16  # each frame's noise starts at another place in a bank this much longer than a frame
+_NOISE_SLACK = 512  # columns
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Optics:
         self._noise_levels = 0.5 if clear else _NOISE_LEVELS
         self.specks: list[Speck] = []
         self._rng = np.random.default_rng([seed, 4])
-        self._noise = np.empty(0, np.int8)
+        self._noise = np.empty((0, 0), np.int8)
         across, along = (np.linspace(-1, 1, size, dtype=np.float32) ** 2 for size in (width_px, height_px))
         fall_off = 0.0 if clear else _CORNER_FALL_OFF
         self._vignette = (255 * (1 - fall_off * (across + along[:, None]) / 2)).round().astype(np.uint8)
@@ -65,12 +65,13 @@ class Optics:
         return (taps / taps.sum()).astype(np.float32)
 
     def _fresh_noise(self, frame: np.ndarray) -> np.ndarray:
-        if self._noise.size < frame.size + _NOISE_SLACK:
-            noise = self._rng.standard_normal(frame.size + _NOISE_SLACK, np.float32)
+        """Rows drawn at random from a bank, since fresh random numbers would cost more than the rest of the frame."""
+        row_size = frame[0].size
+        if self._noise.shape[1] != row_size + _NOISE_SLACK:
+            noise = self._rng.standard_normal((2 * len(frame), row_size + _NOISE_SLACK), np.float32)
             self._noise = (noise * self._noise_levels).round().astype(np.int8)
-            self._noise_start = 0
-        self._noise_start = (self._noise_start + int(self._rng.integers(1, _NOISE_SLACK))) % _NOISE_SLACK
-        return self._noise[self._noise_start : self._noise_start + frame.size].reshape(frame.shape)
+        rows, start = self._rng.permutation(len(self._noise))[: len(frame)], self._rng.integers(_NOISE_SLACK)
+        return self._noise[:, start : start + row_size][rows].reshape(frame.shape)
 
 
 def _shade(frame: np.ndarray, speck: Speck) -> None:

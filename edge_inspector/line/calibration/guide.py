@@ -67,7 +67,7 @@ class Guide:
         passes, ink_behind_mm = [], []
         for pace in paces:
             technician.wait_for(
-                "Stop the cloth. Stick dark or white tape, about 10 mm wide, straight across it, upstream of the cameras"
+                "Stop the cloth. Stick dark or white tape, 10 mm wide, straight across it, upstream of the cameras"
                 + (". Keep clear of the marker: it will fire" if marker else "")
             )
             with self._open("marker") as (devices, sensors):

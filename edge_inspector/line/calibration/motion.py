@@ -43,7 +43,7 @@ class _Axis:
 def watch_motion(
     sensors: Sensors, read_counts: ReadCounts | None, travel_px: float, patience_s: float
 ) -> list[Motion] | None:
-    """Each camera's, once the cloth has moved so far in all. None if it stands for `patience_s`. It trusts no setting."""
+    """Each camera's, once the cloth has moved so far. None if it stands for `patience_s`. It trusts no setting."""
     axes = {capture.settings.name: [_Axis(direction) for direction in _OPPOSITE] for capture in sensors.captures}
     for capture in sensors.captures:
         capture.frames.clear()

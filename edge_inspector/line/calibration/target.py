@@ -42,7 +42,7 @@ def draw_target() -> np.ndarray:
         left, top = at(x_mm - _SQUARE_MM / 2, y_mm - _SQUARE_MM / 2)
         page[top : top + side_px, left : left + side_px] = cv2.aruco.generateImageMarker(_dictionary(), number, side_px)
     lines = [((0, side * 78), (0, side * 100)) for side in (-1, 1)] + [((-50, 112), (50, 112))]
-    lines += [((side * BAR_MM / 2, 109), (side * BAR_MM / 2, 115)) for side in (-1, 1)]
+    lines += [((side * BAR_MM // 2, 109), (side * BAR_MM // 2, 115)) for side in (-1, 1)]
     for start, end in lines:
         cv2.line(page, at(*start), at(*end), (0,), 6)
     for text, place in (("centre line", (2, -92)), (f"{BAR_MM} mm: print at actual size", (-45, 122))):
