@@ -9,7 +9,6 @@ from typing import IO
 import numpy as np
 
 from edge_inspector.console.storage import MB, require_room
-from edge_inspector.detection.bundle import load_bundle
 from edge_inspector.errors import InputError
 from edge_inspector.files import write_atomically
 from edge_inspector.settings.schema import Settings
@@ -63,13 +62,9 @@ class StyleLibrary:
 
     def _try_out(self, path: Path) -> tuple[str, str]:
         """Runs the models here first: if they crash a process, it is the console's and not the line's."""
-        from edge_inspector.detection.inspector import Inspector  # LiteRT's memory is spent only after an upload
+        from edge_inspector.line.style import load_style  # LiteRT's memory is spent only after an upload
 
-        bundle = load_bundle(path)
-        for camera in self._settings.cameras:
-            bundle.require_scale(camera.mm_per_px)
-            if bundle.channels == 3 and not camera.colour:
-                raise InputError(f"it was taught in colour, and {camera.name} gives grey pictures")
-        noise = np.random.default_rng(0).integers(64, 192, (128, 128, 3), np.uint8)
-        Inspector(bundle, self._settings.detection.detector, threads=1).inspect(noise)
-        return bundle.sha256, bundle.style
+        style = load_style(path, self._settings)
+        for inspector in style.inspectors.values():
+            inspector.inspect(np.random.default_rng(0).integers(64, 192, (128, 128, 3), np.uint8))
+        return style.status.bundle_sha256, style.status.name

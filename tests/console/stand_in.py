@@ -14,6 +14,7 @@ RUNNING = LineStatus(
     faults=(),
     speed_m_per_min=0.6,
     position_mm=100_000,
+    travelled_mm=100_000,
     roll_id=1,
     roll_name="A1",
     style=None,
@@ -28,6 +29,7 @@ RUNNING = LineStatus(
 class StandInLine:
     def __init__(self):
         self.now, self.acknowledged, self.is_hung = RUNNING, 0, False
+        self.shown = None
 
     def change(self, **fields):
         self.now = replace(self.now, **fields)
@@ -37,7 +39,7 @@ class StandInLine:
         return self.now
 
     def picture(self, camera):
-        return None
+        return self.shown
 
     def acknowledge(self):
         self.acknowledged += 1
