@@ -56,7 +56,7 @@ def run_services(launch: Launch, asking: Connection, telling: Connection, lifeli
         threads["feed"] = threading.Thread(target=feed.run, args=(stopping,), daemon=True)
     if launch.listener:
         gate = Gate(launch.password, _session_secret(folder / "console-secret") if launch.password else b"")
-        server = make_server(create_app(Station(settings, line), gate, feed), gate, launch.listener, MAX_BUNDLE_BYTES)
+        server = make_server(create_app(Station(settings, line), gate, feed, MAX_BUNDLE_BYTES), gate, launch.listener)
         threads["server"] = threading.Thread(target=server.run, daemon=True)
     for thread in threads.values():
         thread.start()

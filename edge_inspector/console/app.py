@@ -30,8 +30,9 @@ class SignIn(Values):
     password: str
 
 
-def create_app(station: Station, gate: Gate, feed: Feed | None = None) -> Flask:
+def create_app(station: Station, gate: Gate, feed: Feed | None, largest_upload_bytes: int) -> Flask:
     app = Flask(__name__)
+    app.config["MAX_CONTENT_LENGTH"] = largest_upload_bytes
     registry = CollectorRegistry()
     registry.register(LineCollector(station.line.status_if_answering, station.graded, feed))
     app.extensions.update(station=station, metrics=registry)

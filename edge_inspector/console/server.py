@@ -20,7 +20,7 @@ CONNECTIONS = 400
 CONNECTIONS_AN_ADDRESS = 100  # a proxy brings all its tablets from one address
 
 
-def make_server(app: Flask, gate: Gate, listener: socket.socket, largest_upload_bytes: int) -> Any:
+def make_server(app: Flask, gate: Gate, listener: socket.socket) -> Any:
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # it warns of every request that waits for a thread
     server: Any = create_server(
         app,
@@ -30,7 +30,7 @@ def make_server(app: Flask, gate: Gate, listener: socket.socket, largest_upload_
         channel_timeout=30,
         cleanup_interval=5,
         max_request_header_size=32 * 1024,
-        max_request_body_size=largest_upload_bytes + 1,
+        max_request_body_size=app.config["MAX_CONTENT_LENGTH"] + 1,
         asyncore_use_poll=True,
         log_socket_errors=False,
         ident="fabric-inspector",

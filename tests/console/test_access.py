@@ -7,6 +7,7 @@ from edge_inspector.console.access import GUESSES_A_MINUTE, Gate
 from edge_inspector.console.app import create_app
 from edge_inspector.console.line_client import LineClient
 from edge_inspector.console.station import Station
+from edge_inspector.detection.bundle import MAX_BUNDLE_BYTES
 from edge_inspector.settings.console import ConsoleSettings
 from tests.console.stand_in import StandInLine, calls_to, settings_for
 from tests.reports.made_records import making
@@ -26,7 +27,7 @@ def make_client(tmp_path, line):
 
     def make(gate=None, **console):
         station = Station(settings_for(tmp_path, console=console), LineClient(calls_to(line), calls_to(line)))
-        return create_app(station, gate or Gate(None, b"")).test_client()
+        return create_app(station, gate or Gate(None, b""), None, MAX_BUNDLE_BYTES).test_client()
 
     return make
 

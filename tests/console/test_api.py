@@ -16,6 +16,7 @@ from edge_inspector.console.app import create_app
 from edge_inspector.console.camera_aid import measure_picture
 from edge_inspector.console.line_client import LineClient
 from edge_inspector.console.station import Station
+from edge_inspector.detection.bundle import MAX_BUNDLE_BYTES
 from edge_inspector.line.status import Fault
 from edge_inspector.simulation.stills import still_frame
 from tests.console.stand_in import StandInLine, calls_to, settings_for
@@ -37,7 +38,7 @@ def client(tmp_path, line):
         made.candidate(roll, 40_000, 0.9)
         made.candidate(roll, 50_000, 0.75)
     ticking = LineClient(calls_to(line), calls_to(line), clock_s=itertools.count().__next__)
-    return create_app(Station(settings_for(tmp_path), ticking), Gate(None, b"")).test_client()
+    return create_app(Station(settings_for(tmp_path), ticking), Gate(None, b""), None, MAX_BUNDLE_BYTES).test_client()
 
 
 def metrics(client):

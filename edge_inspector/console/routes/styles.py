@@ -2,14 +2,13 @@
 
 import logging
 
-from flask import Blueprint, Response, request
+from flask import Blueprint, Response, current_app, request
 from pydantic import Field
 from werkzeug.exceptions import Conflict, NotFound
 
 from edge_inspector.console.routes.exchange import Name, Values, as_download, read
 from edge_inspector.console.station import station
 from edge_inspector.console.style_library import StoredStyle
-from edge_inspector.detection.bundle import MAX_BUNDLE_BYTES
 from edge_inspector.errors import InputError
 from edge_inspector.line.status import StyleStatus
 from edge_inspector.records.reports.documents import Document, timestamp
@@ -48,7 +47,7 @@ def styles() -> Document:
         }
     newest_first = sorted(listed.values(), key=lambda style: style["added_at"] or "", reverse=True)
     by_name = sorted(newest_first, key=lambda style: style["name"].casefold())
-    return {"styles": by_name, "largest_bundle_bytes": MAX_BUNDLE_BYTES}
+    return {"styles": by_name, "largest_bundle_bytes": current_app.config["MAX_CONTENT_LENGTH"]}
 
 
 @routes.post("/styles")

@@ -5,14 +5,13 @@ from collections.abc import Iterable
 import cv2
 import numpy as np
 
-from edge_inspector.detection.results import Box
 from edge_inspector.records.reports.reader import NotRecorded, Snapshot
 
 OUTLINE_BGR = (0, 210, 255)
 CLEARANCE_PX = 7  # so that the outline hides none of the fault
 
 
-def outlined_jpeg(image: np.ndarray, boxes: Iterable[Box], longest_px: int) -> bytes:
+def outlined_jpeg(image: np.ndarray, boxes: Iterable[tuple[int, int, int, int]], longest_px: int) -> bytes:
     """A copy, shrunk to fit, with a light line on a dark one around each box: it shows on cloth of any colour."""
     scale = min(longest_px / max(image.shape[:2]), 1.0)
     size = max(round(image.shape[1] * scale), 1), max(round(image.shape[0] * scale), 1)
@@ -35,4 +34,4 @@ def snapshot_jpeg(snapshot: Snapshot, longest_px: int) -> bytes:
     image = cv2.imdecode(np.frombuffer(snapshot.png, np.uint8), cv2.IMREAD_COLOR) if snapshot.png else None
     if image is None:
         raise NotRecorded("The picture is damaged.")
-    return outlined_jpeg(image, [Box(*snapshot[:4])], longest_px)
+    return outlined_jpeg(image, [snapshot[:4]], longest_px)
