@@ -53,8 +53,10 @@ class Connection:
         if context := tls_context(settings):
             self._client.tls_set_context(context)
         self._client.on_connect, self._client.on_publish = self._on_connect, self._on_publish
+        self._client.on_disconnect = self._on_disconnect
         self._address = settings.host, settings.port or (8883 if settings.tls else 1883)
         self._unanswered: dict[int, str] = {}  # topics by message id
+        self._most_unanswered = 20
         self._refusal: str | None = None
         self.answered_s = 0.0  # when the broker last took a message
 
@@ -71,11 +73,13 @@ class Connection:
         """Drops the line without a goodbye, so the broker publishes the will on every way out."""
         if connection := self._client.socket():
             connection.close()
-        self._client.on_connect = self._client.on_publish = None  # paho frees its other sockets only when collected
+        # paho frees its other sockets only when it is collected.
+        self._client.on_connect = self._client.on_publish = self._client.on_disconnect = None
 
     def send(self, messages: Iterable[Message]) -> None:
         """Returns once the broker has taken every message."""
         for message in messages:
+            self._run_until(lambda: len(self._unanswered) < self._most_unanswered)
             sent = self._client.publish(message.topic, message.payload, qos=1, retain=message.retain)
             if sent.rc:
                 raise ConnectionError(error_string(sent.rc))
@@ -84,7 +88,10 @@ class Connection:
 
     def run(self, timeout_s: float = 0.0) -> None:
         """Read, write and keep alive."""
-        failure = self._client.loop(timeout_s)
+        try:
+            failure = self._client.loop(timeout_s)
+        except Exception as error:  # paho lets out whatever its parser raises
+            raise ConnectionError(f"the answer is not MQTT ({error!r}); check port and tls") from None
         if self._refusal or failure:
             raise ConnectionError(self._refusal or error_string(failure))
 
@@ -95,9 +102,15 @@ class Connection:
                 raise TimeoutError("the broker does not answer")
             self.run(0.5)
 
-    def _on_connect(self, _client: Client, _data: Any, _flags: Any, reason: ReasonCode, _properties: Any) -> None:
+    def _on_connect(self, _client: Client, _data: Any, _flags: Any, reason: ReasonCode, properties: Any) -> None:
+        # paho ignores this limit, and a broker may drop a client that passes it.
+        self._most_unanswered = getattr(properties, "ReceiveMaximum", self._most_unanswered)
         if reason.is_failure:
             self._refusal = f"the broker refused the connection: {reason}"
+
+    def _on_disconnect(self, _client: Client, _data: Any, flags: Any, reason: ReasonCode, _properties: Any) -> None:
+        if flags.is_disconnect_packet_from_server:  # paho reports this as a success
+            self._refusal = f"the broker closed the connection: {reason}"
 
     def _on_publish(self, _client: Client, _data: Any, mid: int, reason: ReasonCode, _properties: Any) -> None:
         topic, self.answered_s = self._unanswered.pop(mid), time.monotonic()

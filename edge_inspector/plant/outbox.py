@@ -12,7 +12,7 @@ from edge_inspector.records.reports.reader import Event, Reader, reading
 from edge_inspector.settings.grading import GradingSettings
 
 log = logging.getLogger(__name__)
-BATCH = 20  # paho's window of unanswered messages
+BATCH = 20
 
 
 class Outbox:
