@@ -65,6 +65,5 @@ class StyleLibrary:
         from edge_inspector.line.style import load_style  # LiteRT's memory is spent only after an upload
 
         style = load_style(path, self._settings)
-        for inspector in style.inspectors.values():
-            inspector.inspect(np.random.default_rng(0).integers(64, 192, (128, 128, 3), np.uint8))
+        style.inspector.inspect(np.random.default_rng(0).integers(64, 192, (128, 128, 3), np.uint8))
         return style.status.bundle_sha256, style.status.name

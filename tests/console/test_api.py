@@ -9,6 +9,7 @@ from xml.etree import ElementTree
 import cv2
 import numpy as np
 import pytest
+from PIL import Image
 from prometheus_client.parser import text_string_to_metric_families
 
 from edge_inspector.console.access import Gate
@@ -16,6 +17,7 @@ from edge_inspector.console.app import create_app
 from edge_inspector.console.camera_aid import measure_picture
 from edge_inspector.console.line_client import LineClient
 from edge_inspector.console.station import Station
+from edge_inspector.console.teaching import TeachingCloth
 from edge_inspector.detection.bundle import MAX_BUNDLE_BYTES
 from edge_inspector.line.status import Fault
 from edge_inspector.simulation.stills import still_frame
@@ -89,14 +91,33 @@ def test_the_map_puts_marks_where_the_defects_are(client):
 
 def test_a_report_is_named_after_its_roll(client):
     header = client.get("/api/rolls/1/report.csv").headers["Content-Disposition"]
-    assert header == "attachment; filename=roll-___1_.csv; filename*=UTF-8''roll-%E5%8D%B7__1_.csv"
+    assert header == "attachment; filename=report-___1_.csv; filename*=UTF-8''report-%E5%8D%B7__1_.csv"
 
 
 def test_false_calls_are_downloaded_for_teaching_as_the_camera_saw_them(client):
     assert client.get("/api/teaching").json["styles"] == [{"style": "twill", "frames": 0, "called_false": 1}]
     archive = zipfile.ZipFile(io.BytesIO(client.get("/api/teaching.zip?style=twill").data))
-    assert json.loads(archive.read("recording.json")) == {"mm_per_px": 0.125, "style": "twill"}
+    assert json.loads(archive.read("recording.json")) == {"mm_per_px": 0.125, "warp_axis": "y", "style": "twill"}
     assert [archive.read(name) for name in archive.namelist() if name.startswith("vouched/")] == [snapshot_png()]
+
+
+def test_a_false_call_from_a_sideways_camera_is_turned_like_the_recorded_frames(client, tmp_path):
+    (first,) = settings_for(tmp_path).cameras
+    camera = client.get("/api/rolls/1/defects").json["defects"][0]["camera"]
+    cameras = [first.model_copy(update=changes) for changes in ({"name": "-"}, {"name": camera, "cloth_moves": "left"})]
+    teaching = TeachingCloth(settings_for(tmp_path).model_copy(update={"cameras": cameras}))
+    archive = zipfile.ZipFile(io.BytesIO(b"".join(teaching.zip_stream("twill"))))
+    taught, seen = (
+        np.array(Image.open(io.BytesIO(png))) for png in (archive.read(archive.namelist()[1]), snapshot_png())
+    )
+    assert np.array_equal(taught, np.rot90(seen))
+
+
+def test_cloth_recorded_after_a_discard_overwrites_none_that_was_downloaded(tmp_path):
+    teaching = TeachingCloth(settings_for(tmp_path))
+    first = teaching.new_folder("twill", 1)
+    teaching.discard("twill")
+    assert teaching.new_folder("twill", 1).name != first.name
 
 
 def test_health_and_metrics_follow_the_line(client, line):

@@ -61,6 +61,8 @@ def test_from_an_alarm_to_the_rolls_report(page, tmp_path, bundle_path, other_bu
         loom.weave_mm(800)
         expect(page.locator("#state")).to_have_text("Alarm")
         expect(page.locator("#now-defects")).to_have_text("2")
+        expect(page.locator("#last-defect-title")).to_contain_text("Defect 2")
+        expect_picture(page, "#last-defect img")
         assert loom.hil.rig.outputs["lamp"]
         touch(page, "Acknowledge")
         expect(page.locator("#state")).to_have_text("Standing")
@@ -69,7 +71,11 @@ def test_from_an_alarm_to_the_rolls_report(page, tmp_path, bundle_path, other_bu
         touch(page, "Roll", "link")
         expect_picture(page, "#map")
         expect_picture(page, "#defect-1 img")
-        for label, after in [("Call false", "1 1 point"), ("Put back", "2 2 points"), ("Call false", "1 1 point")]:
+        for label, after in [
+            ("Call false", "1 (1 point)"),
+            ("Put back", "2 (2 points)"),
+            ("Call false", "1 (1 point)"),
+        ]:
             page.locator("#defect-1").get_by_role("button", name=label).click()
             expect(page.locator("#roll-defects")).to_have_text(after)
 

@@ -102,7 +102,7 @@ def test_names_stay_text(tmp_path, name):
         made.defect(made.roll(name, style=name), 10, style=name)
     page, rows, document = reports(tmp_path, name)
     assert (document["roll"]["name"], document["defects"][0]["style"]) == (name, name)
-    assert f"Roll {name}" in page.text and f"Style {name}" in page.text and "script" not in page.tags
+    assert f"report: {name}" in page.text and f"Style: {name}" in page.text and "script" not in page.tags
     assert {rows[-1]["roll"], rows[-1]["style"], rows[0]["style"]} == {name if name[0].isalpha() else f"'{name}"}
 
 

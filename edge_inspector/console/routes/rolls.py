@@ -90,7 +90,7 @@ def report(roll_id: int, form: str) -> Response:
         plan = graded.cut_plan(asked.shortest_piece, asked.piece_points_limit)
         response = Response(render_report(form, reader, graded, plan, settings.name), mimetype=MEDIA_TYPES[form])
     response.headers["Content-Security-Policy"] = REPORT_POLICY
-    return response if asked.inline else as_download(response, f"roll-{graded.roll.name}", f".{form}")
+    return response if asked.inline else as_download(response, f"report-{graded.roll.name}", f".{form}")
 
 
 @routes.get("/<int:roll_id>/what-if")

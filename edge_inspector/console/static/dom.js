@@ -22,6 +22,7 @@ export const row = (tag, ...cells) => element("tr", {}, ...cells.map((cell) => e
 export const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 export const when = (time) => new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
 export const inUnits = (mm, unit, digits = 1) => (mm / (unit === "yd" ? 914.4 : 1000)).toFixed(digits);
+export const snapshot = ({ id }) => element("img", { src: `/api/defects/${id}/snapshot.jpg`, alt: `Defect ${id}` });
 export const rate = (grade) => grade.points_per_100?.toFixed(1) ?? "–";
 
 const VERDICTS = { pass: "✓ Pass", fail: "✕ Fail", incomplete: "Incomplete", "not inspected": "Not inspected" };

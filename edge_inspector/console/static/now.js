@@ -1,7 +1,7 @@
 // The Now page: the live picture, the main figures, and what to do about a fault.
 
 import { get } from "./api.js";
-import { $, element, fill, inUnits, reload, small, verdict } from "./dom.js";
+import { $, element, fill, inUnits, reload, small, snapshot, verdict } from "./dom.js";
 
 export function show(status) {
   const { unit, cameras } = status;
@@ -17,9 +17,20 @@ export function show(status) {
 }
 
 export async function refresh(status) {
-  const roll = await get(`rolls/${status.roll.id}`).catch(() => undefined); // a full disk can leave it unrecorded
+  const ask = (...question) => get(...question).catch(() => undefined); // a full disk can leave the roll unrecorded
+  const path = `rolls/${status.roll.id}`;
+  const [roll, listing] = await Promise.all([ask(path), ask(`${path}/defects`, { limit: 1 })]);
+  showLastDefect(listing?.defects[0], status.unit);
   fill("now-defects", roll?.defect_count ?? "–");
   fill("now-grade", roll ? verdict(roll.grade) : "–");
+}
+
+/** By the time the weaver looks up at an alarm, its defect has left the live picture. */
+function showLastDefect(defect, unit) {
+  const place = defect && (defect.called_false ? "called false" : `${inUnits(defect.start_mm, unit, 2)}\u00a0${unit}`);
+  fill("last-defect-title", defect ? `Defect ${defect.id}, ${place}` : "Last defect");
+  if (!defect?.has_snapshot) return fill("last-defect", defect ? "No picture" : "–");
+  fill("last-defect", element("a", { href: "#roll" }, snapshot(defect)));
 }
 
 function advice(fault) {

@@ -1,7 +1,7 @@
 // The Roll page: one roll's grade, map, defects, cut plan and report.
 
 import { call, get, newestOnly } from "./api.js";
-import { $, action, button, counted, element, fill, inUnits, name, quiet, rate, row, say, small, verdict, when } from "./dom.js";
+import { $, action, button, counted, element, fill, inUnits, name, quiet, rate, row, say, small, snapshot, verdict, when } from "./dom.js";
 
 const PAGE_SIZE = 12;
 const getRoll = newestOnly();
@@ -59,7 +59,7 @@ function showSummary() {
   fill("roll-rate-title", `Points per 100 ${unit}²`);
   fill("roll-rate", rate(roll.grade), " ", small(`limit ${points_limit}`));
   fill("roll-coverage", `${roll.grade.coverage_percent}%`);
-  fill("roll-defects", roll.defect_count, " ", small(counted(roll.grade.points, "point")));
+  fill("roll-defects", roll.defect_count, " ", small(`(${counted(roll.grade.points, "point")})`));
   $("end-roll").hidden = roll.ended_at !== null;
 }
 
@@ -81,11 +81,11 @@ async function loadDefects() {
 
 function card(defect) {
   const { unit } = roll.rules;
-  const src = `/api/defects/${defect.id}/snapshot.jpg`;
-  const picture = defect.has_snapshot
-    ? element("a", { href: src, target: "_blank" }, element("img", { src, alt: `Defect ${defect.id}` }))
+  const image = defect.has_snapshot && snapshot(defect);
+  const picture = image
+    ? element("a", { href: image.src, target: "_blank" }, image)
     : element("div", { className: "no-picture quiet" }, "No picture kept");
-  const size = `${Math.ceil(defect.end_mm - defect.start_mm)} × ${Math.ceil(defect.right_mm - defect.left_mm)} mm`;
+  const size = `${Math.ceil(defect.end_mm - defect.start_mm)}×${Math.ceil(defect.right_mm - defect.left_mm)}\u00a0mm`;
   const worth = defect.called_false ? "called false" : counted(defect.points, "point");
   const toggle = button(defect.called_false ? "Put back" : "Call false", async () => {
     await call("PATCH", `defects/${defect.id}`, { called_false: !defect.called_false });
@@ -96,7 +96,7 @@ function card(defect) {
     { id: `defect-${defect.id}`, className: defect.called_false ? "defect false" : "defect" },
     picture,
     element("strong", {}, `${inUnits(defect.start_mm, unit, 2)} ${unit} · ${worth}`),
-    quiet(`${size}, ${defect.shape}, ${Math.round(defect.left_mm)} mm from the left`),
+    quiet(`No.\u00a0${defect.id}: ${defect.shape}, ${size}, ${Math.round(defect.left_mm)}\u00a0mm from the left`),
     toggle,
   );
 }

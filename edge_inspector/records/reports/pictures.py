@@ -30,8 +30,12 @@ def outlined_jpeg(image: np.ndarray, boxes: Iterable[tuple[int, int, int, int]],
     return cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, 80])[1].tobytes()
 
 
-def snapshot_jpeg(snapshot: Snapshot, longest_px: int) -> bytes:
-    image = cv2.imdecode(np.frombuffer(snapshot.png, np.uint8), cv2.IMREAD_COLOR) if snapshot.png else None
+def decoded(snapshot: Snapshot) -> np.ndarray:
+    image = cv2.imdecode(np.frombuffer(snapshot.png, np.uint8), cv2.IMREAD_ANYCOLOR) if snapshot.png else None
     if image is None:
         raise NotRecorded("The picture is damaged.")
-    return outlined_jpeg(image, [snapshot[:4]], longest_px)
+    return image
+
+
+def snapshot_jpeg(snapshot: Snapshot, longest_px: int) -> bytes:
+    return outlined_jpeg(decoded(snapshot), [snapshot[:4]], longest_px)

@@ -45,7 +45,7 @@ def to_html(reader: Reader, graded: GradedRoll, plan: CutPlan, loom: str | None,
 def _row(graded: GradedRoll, defect: Defect) -> str:
     """Made here, since the template is slow over a roll's thousands of rows."""
     return (
-        f"<tr><td>{defect.id}<td>{defect.start_mm / graded.rules.unit.length_mm:.2f}<td>{defect.left_mm:.0f}"
+        f"<tr><td>{defect.id}<td>{defect.start_mm / graded.rules.unit.length_mm:.2f}<td>{defect.left_mm:.1f}"
         f"<td>{defect.end_mm - defect.start_mm:.1f} × {defect.right_mm - defect.left_mm:.1f}"
         f"<td>{html.escape(defect.shape)}<td>{defect.score:.2f}<td>{html.escape(defect.mark)}"
         f"<td>{'called false' if defect.called_false else graded.points(defect)}"
