@@ -38,7 +38,7 @@ def run_line(settings: Settings, metres: float | None, fast: bool, safe_levels: 
         if not fast:
             services.enter_context(serve(settings, line))
         notify("READY=1")
-        line.run(until=lambda: signals or line.status().state != "starting", for_s=5.0)
+        line.run(until=lambda: signals or line.is_ready, for_s=5.0)
         start_loom(board)
         goal_mm = line.status().travelled_mm + (math.inf if metres is None else 1000 * metres)
 
@@ -77,4 +77,8 @@ def _summary(line: Line, rig: Rig | None) -> list[str]:
             elif fault.end_mm < passed_mm - 100:
                 lines.append(f"  {name}: NOT marked")
         lines.append(f"  marks away from any planted fault: {len(score.stray_mm)}")
+    if status.style and (faint := counters.defects - counters.alarms) > 0:
+        lines.append(
+            f"Recorded but not marked, as they score under the mark level of {status.style.mark_level:.2f}: {faint}"
+        )
     return lines

@@ -70,14 +70,13 @@ def open_devices(settings: Settings, board: Board, outputs: tuple[str, ...] = ()
             encoder = KernelEncoder(str(travel.device), board.input_device())
             stack.callback(encoder.close)
             read_counts = encoder.read_counts
-        yield Devices(
-            clock, tuple(_camera(camera, board) for camera in settings.cameras), read_counts, switches, inputs
-        )
+        cameras = tuple(_camera(camera, settings.cameras, board) for camera in settings.cameras)
+        yield Devices(clock, cameras, read_counts, switches, inputs)
 
 
-def _camera(settings: CameraSettings, board: Board) -> Camera:
+def _camera(settings: CameraSettings, every: tuple[CameraSettings, ...], board: Board) -> Camera:
     if settings.driver == "picamera2":
-        return PiCamera(settings, board.picamera2())
+        return PiCamera(settings, board.picamera2(), max(one.number for one in every if one.driver == "picamera2"))
     if settings.driver == "v4l2":
         return V4l2Camera(settings, board.clock)
     if settings.driver == "gstreamer":

@@ -17,9 +17,11 @@ _STRIP_PX = 256  # the width that is compared, down the middle of the frame
 _SHRINK = 2
 _REACH = 0.75  # the longest shift that is looked for, as a share of the frame
 _SIDEWAYS = 8  # the furthest that the cloth may wander across, in shrunk pixels
+_STANDING_PX = 1.0
 _PEAK_RADIUS = 3
 _CLEAR_LEAD = 2.0  # of the best peak over the next
 _ABOVE_NOISE = 7.0  # deviations
+_FALSE_MATCH = 0.25  # two different pieces of cloth stay below it, unless a pattern is all there is to see
 _TRUE_MATCH = 0.4  # the least share of a perfect match that the same cloth gives at a small shift
 
 
@@ -49,6 +51,12 @@ class Strip:
         return mean.item() < 12 or deviation.item() < 1
 
     @cached_property
+    def repeats_exactly(self) -> bool:
+        """Its two halves share no cloth, so if they match, a match proves nothing."""
+        rows = len(self.pixels) // 2
+        return bool(_correlate(Strip(self.pixels[:rows]), Strip(self.pixels[-rows:])).max() > _FALSE_MATCH)
+
+    @cached_property
     def phases(self) -> np.ndarray:
         window, weights = _tapers(self.pixels.shape)
         padded = np.zeros(weights.shape, np.float32)
@@ -62,10 +70,22 @@ def measure_shift(before: Strip, after: Strip) -> float | None:
     """Pixels of forward travel, or None if the two show no common cloth or only a pattern that repeats."""
     if before.pixels.shape != after.pixels.shape or before.is_blank or after.is_blank:
         return None
+    shift_px = _match(before, after)
+    is_moving = shift_px is not None and abs(shift_px) > _STANDING_PX
+    return None if is_moving and before.repeats_exactly else shift_px
+
+
+def _correlate(before: Strip, after: Strip) -> np.ndarray:
+    """How well they match at each shift, along and across. No shift is in the middle."""
     cross = (before.phases * after.phases.conj())[..., None].view(np.float32)
     surface = cv2.idft(cross, flags=cv2.DFT_REAL_OUTPUT)
     reach = int(_REACH * len(before.pixels))
-    surface = surface[:, np.arange(-_SIDEWAYS, _SIDEWAYS + 1)][np.arange(-reach, reach + 1)]
+    return surface[:, np.arange(-_SIDEWAYS, _SIDEWAYS + 1)][np.arange(-reach, reach + 1)]
+
+
+def _match(before: Strip, after: Strip) -> float | None:
+    surface = _correlate(before, after)
+    reach = len(surface) // 2
     # What is fixed to the camera, such as dirt or the sensor's own pattern, makes a weak peak at no shift.
     moving = surface.copy()
     if moving[reach - 2 : reach + 3].max() < _TRUE_MATCH:
@@ -127,7 +147,7 @@ def _clear_peak(surface: np.ndarray) -> tuple[int, int] | None:
     return (row, column) if is_clear else None
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=8)
 def _tapers(shape: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
     """A window that softens the strip's edges, and weights that favour the frequencies above the noise."""
     rows, columns = shape

@@ -1,10 +1,11 @@
-"""The defects of the roll and their rows: a track is a candidate until its score passes the record level."""
+"""The defects of the roll and their rows."""
 
 import time
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from edge_inspector.detection.results import Box
+from edge_inspector.line.candidates import CandidateLog
 from edge_inspector.line.journal import Journal
 from edge_inspector.line.roll_record import RollRecord
 from edge_inspector.line.shot import Shot
@@ -12,8 +13,7 @@ from edge_inspector.line.snapshot import take_snapshot
 from edge_inspector.line.status import StyleStatus
 from edge_inspector.records.store import Row
 from edge_inspector.roll.inspected_area import Patch
-from edge_inspector.roll.patches import moved
-from edge_inspector.roll.tracking import MEMORY_MM, NEAR_MM, YARN_GAP_MM, Sighting, Track, Tracker
+from edge_inspector.roll.tracking import NEAR_MM, YARN_GAP_MM, Sighting, Track, Tracker
 
 
 class Evidence(NamedTuple):
@@ -43,7 +43,7 @@ class DefectLog:
         self._journal = journal
         self._roll = roll
         self._tracker = Tracker()
-        self._candidate_ids: dict[Track, int] = {}
+        self._candidates = CandidateLog(journal, roll)
         self._growing: set[Defect] = set()
         self._restore()
 
@@ -53,32 +53,32 @@ class DefectLog:
     def add(self, sightings: list[Sighting]) -> list[tuple[Defect, bool]]:
         """Each defect that was seen, and whether it is new."""
         seen = []
-        for track, sighting in self._tracker.add(sightings).items():
+        counted = [sighting for sighting in sightings if self._counts(sighting)]
+        for track, sighting in self._tracker.add(counted).items():
             shot, box, style = sighting.evidence
-            columns = {**self._roll.on_roll(track.patch)._asdict(), "score": track.score, "shape": track.shape}
+            self._candidates.drop_within(sighting.patch)
             is_new = track not in self.defects
-            if is_new and track.score <= style.record_level:
-                if track not in self._candidate_ids:
-                    self._candidate_ids[track] = self._journal.new_id("candidates")
-                self._journal.put("candidates", self._candidate_ids[track], {"roll_id": self._roll.id, **columns})
-                continue
             if is_new:
-                if track in self._candidate_ids:
-                    self._journal.put("candidates", self._candidate_ids.pop(track), None)
                 row = {"roll_id": self._roll.id, "style": style.name, "camera": shot.camera.name}
                 row |= {"found_at": time.time(), "mark": "none", "revision": 0}
-                seen_s = min(one.evidence.shot.time_s for one in sightings if self._tracker.find(one) is track)
+                seen_s = min(one.evidence.shot.time_s for one in counted if self._tracker.find(one) is track)
                 self.defects[track] = Defect(self._journal.new_id("defects"), track, row, seen_s, track.patch)
                 self._journal.put("snapshots", self.defects[track].id, take_snapshot(shot.image, box))
             defect = self.defects[track]
-            self.update(defect, **columns)
+            self.update(defect, **self._roll.columns_of(track))
             self._growing.add(defect)
             seen.append((defect, is_new))
+        self._candidates.add([sighting for sighting in sightings if self._tracker.find(sighting) is None])
         return seen
 
     def update(self, defect: Defect, **columns: object) -> None:
         defect.row = defect.row | columns
         self._journal.put("defects", defect.id, defect.row)
+
+    def note_mark(self, defect: Defect, mark: str) -> None:
+        """Synced at once, or a restart after a power cut would make the mark again."""
+        self.update(defect, mark=mark)
+        self._journal.sync_soon()
 
     def finish_before(self, place_mm: float) -> None:
         """Defects that end well before this place have stopped growing; the plant hears of those that grew."""
@@ -91,27 +91,29 @@ class DefectLog:
     def cut(self) -> None:
         self.finish_before(float("inf"))
         self._tracker.cut(self._roll.end_mm)
+        self._candidates.cut()
 
     def forget_before(self, place_mm: float) -> list[Defect]:
         self._tracker.forget_before(place_mm)
-        self._candidate_ids = {track: n for track, n in self._candidate_ids.items() if track.patch.end_mm >= place_mm}
+        self._candidates.forget_before(place_mm)
         return [self.defects.pop(track) for track in list(self.defects) if track.patch.end_mm < place_mm]
+
+    def _counts(self, sighting: Sighting) -> bool:
+        """A faint sighting beside a defect would drag its outline and its mark away, so only a running one joins."""
+        if sighting.score > sighting.evidence.style.record_level:
+            return True
+        track = self._tracker.find(sighting)
+        return track is not None and not track.closed and track.runs_on_as(sighting)
 
     def _restore(self) -> None:
         """Bring back the recent part of the roll, so that what is seen again after a restart is not counted again."""
-        roll, select = self._roll, self._journal.store.select
-        recent = "WHERE roll_id = ? AND end_mm >= ?", roll.id, roll.end_mm - roll.origin_mm - MEMORY_MM
-        for table in ("defects", "candidates"):
-            for row in select(f"SELECT * FROM {table} {recent[0]}", *recent[1:]):
-                patch = moved(Patch(*(row[edge] for edge in Patch._fields)), roll.origin_mm)
-                track = self._tracker.restore(Sighting(patch, row["score"], row["shape"]))
-                if table == "candidates":
-                    self._candidate_ids[track] = row["id"]
-                else:
-                    row_id, called_false = row.pop("id"), bool(row.pop("called_false"))
-                    self.defects[track] = Defect(row_id, track, row, 0.0, patch, row["mark"] != "none", called_false)
+        for row, sighting in self._roll.recent("defects"):
+            track = self._tracker.restore(sighting)
+            row_id, called_false = row.pop("id"), bool(row.pop("called_false"))
+            self.defects[track] = Defect(row_id, track, row, 0.0, track.patch, row["mark"] != "none", called_false)
         restored = {defect.id for defect in self.defects.values()}
-        for row in select("SELECT * FROM defects WHERE roll_id >= ? AND mark = 'pending'", roll.id - 1):
+        pending = "SELECT * FROM defects WHERE roll_id >= ? AND mark = 'pending'"
+        for row in self._journal.store.select(pending, self._roll.id - 1):
             if (row_id := row.pop("id")) not in restored:
                 del row["called_false"]
                 self._journal.put("defects", row_id, row | {"mark": "missed"})

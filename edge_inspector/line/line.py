@@ -68,6 +68,11 @@ class Line:
             self._publish()
 
     @property
+    def is_ready(self) -> bool:
+        """Whether every camera's first frame has been inspected, or a fault says why not."""
+        return self._loop.is_inspecting or bool(self._status.faults)
+
+    @property
     def finished(self) -> bool:
         return self._loop.finished
 

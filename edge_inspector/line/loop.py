@@ -29,6 +29,7 @@ from edge_inspector.settings.schema import Settings
 log = logging.getLogger(__name__)
 
 STANDING_MM_PER_S = 0.3
+_LOOM_PACE_MM_PER_S = 20.0  # faster cloth is out of view before a restart is over
 _ROUNDS_EVERY_S = 0.1
 _QUIET_BEFORE_MARK_S = 0.01
 _BEHIND_FAULT_S = 3.0
@@ -221,15 +222,18 @@ class Loop:
         if self.roll.end_mm - self._forgot_mm > 1000:
             self._forgot_mm = self.roll.end_mm
             self.responder.forget_before(self.roll.end_mm - MEMORY_MM)
-        if abs(self.sensors.travel.speed_mm_per_s(over_s=2)) < STANDING_MM_PER_S:
+        speed_mm_per_s = abs(self.sensors.travel.speed_mm_per_s(over_s=2))
+        if speed_mm_per_s < STANDING_MM_PER_S:
             self._park()
+        elif speed_mm_per_s < _LOOM_PACE_MM_PER_S and self.marking.schedule:
+            self._park(self.settings.cameras[0].view_length_mm / 8)
         if self.sensors.ended and self.queue.is_idle:
             self._finish_replay()
 
-    def _park(self) -> None:
+    def _park(self, every_mm: float = 2.0) -> None:
         lookout = self.lookouts[self.settings.cameras[0].name]
         if lookout.sampler.newest and not lookout.is_blind and not self.sensors.travel.trouble:
-            park(self.roll, lookout.sampler.newest)
+            park(self.roll, lookout.sampler.newest, every_mm)
 
     def _finish_replay(self) -> None:
         (lookout,) = self.lookouts.values()

@@ -58,12 +58,12 @@ class Marking:
             self._rested_s = now_s + 1.5 * self._marker.on_s  # two pulses never run into one long one
             self._counters.marks += 1
         for defect in marked:
-            self._log.update(defect, mark="marked")
+            self._log.note_mark(defect, "marked")
         self._miss(missed, "it had passed the marker")
         return (self.schedule.next_mm() - landing_mm) / speed if speed > 0 else math.inf
 
     def _miss(self, defects: list[Defect], why: str) -> None:
         for defect in defects:
             self._counters.missed_marks += 1
-            self._log.update(defect, mark="missed")
+            self._log.note_mark(defect, "missed")
             self._health.report("marker", "", f"{defect.place} was not marked: {why}", _MISSED_FAULT_S)

@@ -10,8 +10,10 @@ from edge_inspector.files import write_atomically
 from edge_inspector.hardware.clock import Clock
 from edge_inspector.hardware.worker import Worker
 from edge_inspector.imaging.images import write_image
+from edge_inspector.imaging.orientation import quarter_turn
 from edge_inspector.line.shot import Shot
 from edge_inspector.line.status import RecordingStatus
+from edge_inspector.settings.camera import CameraSettings
 from edge_inspector.settings.schema import Settings
 
 _DARK, _WHITE = 16, 245  # mean levels beyond which a frame shows no cloth worth teaching
@@ -28,7 +30,8 @@ class Recording:
             raise InputError("record at least one frame")
         self._folder, self._wanted = folder, frames
         self._spacing_mm = spacing_mm or settings.cameras[0].view_length_mm / 2
-        _note_scale(folder, settings.cameras[0].mm_per_px)
+        self._warp_axis = settings.cameras[0].warp_axis
+        _note_camera(folder, settings.cameras[0])
         numbers = (path.name.partition("-")[0] for path in folder.glob("*-*.png"))
         self._first_number = 1 + max((int(number) for number in numbers if number.isdecimal()), default=0)
         self._saved_at_mm: dict[str, float] = {}
@@ -73,24 +76,28 @@ class Recording:
         if not self._waiting or self._stopped:
             return 60.0
         shot = self._waiting.popleft()
+        image = shot.image if shot.camera.warp_axis == self._warp_axis else quarter_turn(shot.image)
         try:
-            write_image(self._folder / f"{self._first_number + self._saved:05}-{shot.camera.name}.png", shot.image)
+            write_image(self._folder / f"{self._first_number + self._saved:05}-{shot.camera.name}.png", image)
             self._saved += 1
         except (OSError, InputError) as error:
             self._error, self._stopped = f"{self._folder}: {getattr(error, 'strerror', error)}", True
         return 0.0
 
 
-def _note_scale(folder: Path, mm_per_px: float) -> None:
+def _note_camera(folder: Path, camera: CameraSettings) -> None:
+    """For teaching. Frames that are added to a folder must have been taken in the same way."""
     folder.mkdir(parents=True, exist_ok=True)
     note = folder / "recording.json"
     if note.exists():
         try:
-            same = math.isclose(json.loads(note.read_bytes())["mm_per_px"], mm_per_px, rel_tol=0.02)
+            old = json.loads(note.read_bytes())
+            same = math.isclose(old["mm_per_px"], camera.mm_per_px, rel_tol=0.02)
+            same &= old.get("warp_axis", camera.warp_axis) == camera.warp_axis
         except (ValueError, KeyError, TypeError):
             same = False
         if not same:
-            raise InputError(f"{note}: these frames were not taken at {mm_per_px:g} mm a pixel; use another folder")
+            raise InputError(f"{note}: these frames were taken at another scale or angle; use another folder")
     else:
         with write_atomically(note) as file:
-            file.write(json.dumps({"mm_per_px": mm_per_px}).encode() + b"\n")
+            file.write(json.dumps({"mm_per_px": camera.mm_per_px, "warp_axis": camera.warp_axis}).encode() + b"\n")

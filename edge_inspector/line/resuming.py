@@ -1,7 +1,8 @@
 """Finding the cloth's place again after a restart.
 
-Whenever the cloth comes to rest, a strip of its picture is kept. If the first frame after a restart shows that cloth,
-the roll and its pending marks go on exactly. If not, an unknown length passed unseen, and the record says so.
+A strip of the picture is kept whenever the cloth comes to rest, and now and then while marks wait on slow cloth. If the
+first frame after a restart shows that cloth, the roll and its pending marks go on exactly. If not, an unknown length
+passed unseen, and the record says so.
 """
 
 import base64
@@ -14,12 +15,10 @@ from edge_inspector.imaging.travel import Strip, measure_shift
 from edge_inspector.line.roll_record import RollRecord
 from edge_inspector.line.shot import Shot
 
-_MOVED_MM = 2.0
 
-
-def park(roll: RollRecord, shot: Shot) -> None:
+def park(roll: RollRecord, shot: Shot, every_mm: float) -> None:
     parked = roll.recall("parked")
-    if parked is None or abs(parked["position_mm"] - shot.position_mm) > _MOVED_MM:
+    if parked is None or abs(parked["position_mm"] - shot.position_mm) > every_mm:
         png = cv2.imencode(".png", _strip(shot).pixels)[1].tobytes()
         roll.remember("parked", {"position_mm": shot.position_mm, "png": base64.b64encode(png).decode()})
 

@@ -2,6 +2,7 @@
 
 import json
 import time
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
@@ -13,6 +14,7 @@ from edge_inspector.records.store import Row
 from edge_inspector.roll.coverage import Coverage
 from edge_inspector.roll.inspected_area import Patch
 from edge_inspector.roll.patches import area_mm2, moved
+from edge_inspector.roll.tracking import MEMORY_MM, Sighting, Track
 from edge_inspector.settings.schema import Settings
 
 LONGEST_NAME = 200
@@ -70,6 +72,16 @@ class RollRecord:
         start, end, *sides = moved(patch, -self.origin_mm)
         left, right = (min(max(side, 0.0), self._row["width_mm"]) for side in sides)
         return Patch(max(start, 0.0), max(end, 0.0), left, right)
+
+    def columns_of(self, track: Track) -> Row:
+        return {**self.on_roll(track.patch)._asdict(), "score": track.score, "shape": track.shape}
+
+    def recent(self, table: str) -> Iterator[tuple[Row, Sighting]]:
+        """The stored defects or candidates that the cloth could still run back over."""
+        query = f"SELECT * FROM {table} WHERE roll_id = ? AND end_mm >= ?"
+        for row in self._journal.store.select(query, self.id, self._row["length_mm"] - MEMORY_MM):
+            patch = moved(Patch(*(row[edge] for edge in Patch._fields)), self.origin_mm)
+            yield row, Sighting(patch, row["score"], row["shape"])
 
     def cover(self, area: Patch) -> None:
         if area_mm2(patch := self.on_roll(area)):

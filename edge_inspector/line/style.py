@@ -5,8 +5,9 @@ from pathlib import Path
 
 from edge_inspector.detection.bundle import load_bundle
 from edge_inspector.detection.inspector import Inspector
-from edge_inspector.detection.results import Inspection
+from edge_inspector.detection.results import Box, Inspection
 from edge_inspector.errors import InputError
+from edge_inspector.imaging.orientation import quarter_turn
 from edge_inspector.line.shot import Shot
 from edge_inspector.line.status import StyleStatus
 from edge_inspector.settings.schema import Settings
@@ -17,11 +18,24 @@ HIGHEST_RECORD_LEVEL = 100.0
 @dataclass(frozen=True)
 class Style:
     status: StyleStatus
-    inspectors: dict[str, Inspector]  # by the image axis of travel
+    inspector: Inspector
     least_mark_level: float
 
     def inspect(self, shot: Shot) -> Inspection:
-        return self.inspectors[shot.camera.warp_axis].inspect(shot.image, floor=self.status.candidate_floor)
+        """The detector sees the warp run as it did in teaching, whichever way round the camera is mounted."""
+        floor = self.status.candidate_floor
+        if shot.camera.warp_axis == self.inspector.bundle.manifest.warp_axis:
+            return self.inspector.inspect(shot.image, floor)
+        turned = self.inspector.inspect(quarter_turn(shot.image), floor)
+        height, width = shot.image.shape[:2]
+
+        def turned_back(box: Box) -> Box:
+            return Box(width - box.y - box.height, box.x, box.height, box.width)
+
+        regions = tuple(replace(region, box=turned_back(region.box)) for region in turned.regions)
+        return Inspection(
+            turned.verdict, turned.score, (height, width), turned_back(turned.cloth), regions, turned.reason
+        )
 
     def at_level(self, record_level: float) -> "Style":
         floor = self.status.candidate_floor
@@ -43,12 +57,8 @@ def load_style(path: Path, settings: Settings) -> Style:
         bundle.require_scale(camera.mm_per_px)
         if bundle.channels == 3 and not camera.colour:
             raise InputError(f"{path}: it was taught in colour, and camera {camera.name} has colour: false")
-    inspectors: dict[str, Inspector] = {
-        axis: Inspector(bundle, detection.detector, detection.threads, axis)
-        for axis in {camera.warp_axis for camera in settings.cameras}
-    }
-    inspector = next(iter(inspectors.values()))
+    inspector = Inspector(bundle, detection.detector, detection.threads)
     megapixels_per_100_m2 = 100 / min(camera.mm_per_px for camera in settings.cameras) ** 2
     mark_level = detection.mark_level or inspector.score_at(detection.false_marks_per_100_m2 / megapixels_per_100_m2)
     status = StyleStatus(bundle.style, path, bundle.sha256, inspector.name, detection.candidate_floor, 0.0, 0.0)
-    return Style(status, inspectors, float(mark_level)).at_level(detection.record_level)
+    return Style(status, inspector, float(mark_level)).at_level(detection.record_level)

@@ -7,11 +7,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from edge_inspector.roll.inspected_area import Patch
-from edge_inspector.roll.patches import area_mm2, around, grown, length_mm, touches, width_mm
+from edge_inspector.roll.patches import area_mm2, around, grown, holds, length_mm, touches, width_mm
 
 NEAR_MM = 6.0  # sightings this close are one fault
 YARN_GAP_MM = 30.0  # a fault in one yarn fades in and out, so it bridges longer gaps along that yarn
 MEMORY_MM = 100_000.0  # how far the cloth can run backwards and still be recognised
+_YARN_WANDER_MM = 2.0
 _BUCKET_MM = 500.0
 _MOST_PARTS = 64
 
@@ -32,6 +33,11 @@ class Track:
     # Matching goes by these, so that a long fault crossed by a wide one does not swallow all that lies near both.
     parts: list[Patch] = field(default_factory=list)
     closed: bool = False  # it belongs to a roll that has ended
+
+    def runs_on_as(self, sighting: Sighting) -> bool:
+        """Whether the sighting is more of the same warp yarn."""
+        lane = grown(self.patch, math.inf, _YARN_WANDER_MM)
+        return self.shape == sighting.shape == "warpwise" and holds(lane, sighting.patch)
 
 
 class Tracker:
@@ -73,6 +79,14 @@ class Tracker:
         self._extend(track, sighting)
         return track
 
+    def take_within(self, area: Patch) -> list[Track]:
+        """Remove and return the open tracks that lie wholly in an area."""
+        buckets = [self._buckets[bucket] for bucket in _buckets(grown(area, YARN_GAP_MM, 0)) if bucket in self._buckets]
+        taken = {track: None for tracks in buckets for track in tracks if not track.closed and holds(area, track.patch)}
+        for tracks in buckets:
+            tracks[:] = [track for track in tracks if track not in taken]
+        return list(taken)
+
     def cut(self, at_mm: float) -> None:
         """End the roll. A fault that runs on past the cut is a new track in the next roll."""
         self._cut_mm = at_mm
@@ -103,6 +117,8 @@ class Tracker:
 
 
 def _joins(sighting: Sighting, part: Patch, shape: str) -> bool:
+    if {shape, sighting.shape} == {"warpwise", "weftwise"}:  # not the same yarn
+        return touches(grown(sighting.patch, NEAR_MM, NEAR_MM), part)
     return touches(_reach(sighting.patch, sighting.shape), part) or touches(sighting.patch, _reach(part, shape))
 
 

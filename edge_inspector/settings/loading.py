@@ -24,22 +24,29 @@ def settings_from_text(text: str, path: Path) -> Settings:
             return _with_paths_from(Settings.model_validate(document), path.absolute().parent)
         except ValidationError as error:
             problems = error.errors()
-        if not [problem for problem in problems if _mend_decimal_comma(document, problem)]:
+        if not [problem for problem in problems if _mend(document, problem)]:
             # A misspelt key also shows as a missing one, and the misspelling says more.
             problem = min(problems, key=lambda problem: problem["type"] != "extra_forbidden")
             raise InputError(_describe(problem, lines, path))
 
 
-def _mend_decimal_comma(document: Any, problem: Any) -> bool:
-    """Turn `0,125` into `0.125` where a number is expected. `1,800` could be either 1.8 or 1800, and stays."""
-    text = problem["input"]
-    if problem["type"] not in ("float_parsing", "int_parsing") or not re.fullmatch(r"[-+]?\d+,\d+", text):
-        return False
-    if _could_be_thousands(text):
+def _mend(document: Any, problem: Any) -> bool:
+    """Put right what can mean only one thing: an empty section, capitals in a choice, a decimal comma."""
+    given, kind = problem["input"], problem["type"]
+    mended: Any
+    if given is None and kind in ("model_type", "tuple_type"):
+        mended = {} if kind == "model_type" else []
+    elif kind == "literal_error" and isinstance(given, str) and given != given.lower():
+        mended = given.lower()
+    elif kind in ("float_parsing", "int_parsing") and re.fullmatch(r"[-+]?\d+,\d+", given):
+        if _could_be_thousands(given):
+            return False
+        mended = given.replace(",", ".")
+    else:
         return False
     for step in problem["loc"][:-1]:
         document = document[step]
-    document[problem["loc"][-1]] = text.replace(",", ".")
+    document[problem["loc"][-1]] = mended
     return True
 
 
@@ -59,6 +66,8 @@ def _describe(problem: Any, lines: dict[Key, int], path: Path) -> str:
         message = "unknown key; " + (f"did you mean {close[0]}?" if close else f"the keys here are {', '.join(known)}")
     elif problem["type"] == "missing":
         message = "missing; add it"
+    elif given is None:
+        message = "it has no value; give one, or remove the line"
     elif problem["type"] == "model_type":
         message = "expected indented lines of `key: value` under it"
     elif problem["type"] == "tuple_type":

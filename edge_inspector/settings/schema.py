@@ -52,9 +52,9 @@ class Settings(Section):
         return pins
 
     def frame_step_mm(self, camera: CameraSettings) -> float:
-        """The most that the cloth may move between two frames. Measuring travel by image needs half a frame shared."""
+        """The most that the cloth may move between two frames. Travel by image needs most of a frame shared."""
         share = 1 - self.detection.overlap
-        return camera.view_length_mm * (min(share, 0.5) if self.travel.source == "image" else share)
+        return camera.view_length_mm * (min(share, 0.4) if self.travel.source == "image" else share)
 
     def decided_within_mm(self) -> float:
         """How far downstream of the first camera's centre the last view ends."""
@@ -86,6 +86,9 @@ class Settings(Section):
             key = f"cameras.{index}"
             if camera.name in names[:index]:
                 raise ValueError(f"{key}.name: {camera.name} is taken; give each camera its own name")
+            if any(_device(other) == _device(camera) for other in self.cameras[:index]):
+                which = "path" if camera.driver == "v4l2" else "number"
+                raise ValueError(f"{key}.{which}: an earlier camera has it too; give each camera its own")
             if not -camera.view_width_mm < camera.across_mm < self.cloth.width_mm:
                 raise ValueError(f"{key}.across_mm: the view lies beside the cloth; correct it or cloth.width_mm")
             least = self.cloth.top_speed_mm_per_s / self.frame_step_mm(camera)
@@ -110,3 +113,7 @@ class Settings(Section):
         if self.outputs.stop is None and (self.stop.running_length_mm or self.stop.defects or self.stop.on_faults):
             raise ValueError("stop: these rules have no relay to drive; add outputs.stop, or remove them")
         return self
+
+
+def _device(camera: CameraSettings) -> object:
+    return camera.driver, camera.path if camera.driver == "v4l2" else (camera.source, camera.number)

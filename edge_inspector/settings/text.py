@@ -31,7 +31,7 @@ def read_text(path: Path) -> str:
 
 
 def parse(text: str, path: Path) -> tuple[dict[str, Any], dict[Key, int]]:
-    """The document, and the line on which each key stands. A key without a value is left out."""
+    """The document, and the line on which each key stands. A key without a value holds None."""
     try:
         _refuse_deep_nesting(text, path)
         root = yaml.compose(text, yaml.BaseLoader)
@@ -68,10 +68,11 @@ def _convert(node: yaml.Node, key: Key, lines: dict[Key, int], path: Path) -> An
         line = name.start_mark.line + 1
         if not isinstance(name, yaml.ScalarNode):
             raise InputError(f"{path}, line {line}: a key must be a plain word")
+        if node.flow_style and name.value.isdecimal():
+            raise InputError(f"{path}, line {line}: in braces a comma ends the number; write a decimal point")
         inner = (*key, name.value)
         if inner in lines:
             raise InputError(f"{path}, line {line}: {name.value} is already set on line {lines[inner]}; keep one")
         lines[inner] = line
-        if (converted := _convert(value, inner, lines, path)) is not None:
-            mapping[name.value] = converted
+        mapping[name.value] = _convert(value, inner, lines, path)
     return mapping

@@ -74,7 +74,7 @@ class Picamera2:
     def __init__(self, camera_num: int = 0) -> None:
         if camera_num >= len(self.global_camera_info()):
             raise RuntimeError(f"No camera number {camera_num} found")
-        self._sensor = self.sensors[camera_num]
+        self._sensor = self.sensors[self.global_camera_info()[camera_num]["Num"]]
         if self._sensor.in_use:
             raise RuntimeError("Camera __init__ sequence did not complete.")
         self._sensor.in_use = True

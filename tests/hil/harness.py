@@ -1,7 +1,10 @@
 """The real loop and drivers on the simulated loom, for tests and benchmarks."""
 
+import json
 import threading
 from contextlib import ExitStack, closing, contextmanager
+
+import yaml
 
 from edge_inspector.hardware.clock import Clock
 from edge_inspector.hardware.devices import open_devices
@@ -29,7 +32,7 @@ CONFIG = {
     "cloth": {"width_mm": 40, "top_speed_m_per_min": 12},
     "cameras": [CAMERA],
     "travel": {"source": "encoder", "pin_a": 5, "pin_b": 6, "mm_per_count": 0.5},
-    "detection": {"threads": 1},
+    "detection": {"threads": 1, "mark_level": 1.0},
     "gpio": {"driver": "mock"},
     "outputs": {
         "lamp": {"pin": 17},
@@ -57,6 +60,14 @@ def make_settings(folder, bundle_path=None, camera=None, **changes):
     return Settings.model_validate(merged(config | {"cameras": [CAMERA | (camera or {})]}, changes))
 
 
+def write_config(folder, bundle_path=None, camera=None, **changes):
+    """The same settings as a file, for the commands."""
+    settings = make_settings(folder, bundle_path, camera, **changes)
+    path = folder / "line.yaml"
+    path.write_text(yaml.safe_dump(json.loads(settings.model_dump_json(exclude_unset=True, exclude_none=True))))
+    return path
+
+
 class Hil:
     def __init__(self, settings, rig):
         self.settings, self.rig, self.clock = settings, rig, rig.clock
@@ -66,7 +77,7 @@ class Hil:
         outputs = () if self.settings.trial else tuple(wired(self.settings.outputs))
         devices = self._running.enter_context(open_devices(self.settings, self.rig, outputs))
         self.line = self._running.enter_context(Line(self.settings, devices))
-        self.line.run(lambda: self.status.state != "starting", for_s=30)
+        self.line.run(lambda: self.line.is_ready, for_s=30)
 
     def stop(self):
         self._running.close()

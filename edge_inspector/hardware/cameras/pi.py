@@ -27,7 +27,9 @@ def import_picamera2() -> Any:
 
 
 class PiCamera:
-    def __init__(self, settings: CameraSettings, picamera2: Any) -> None:
+    def __init__(self, settings: CameraSettings, picamera2: Any, highest_number: int = 0) -> None:
+        """Cameras are numbered as they are found, so while the highest number is missing, any may be the wrong one."""
+        self._highest_number = max(highest_number, settings.number)
         self._settings = settings
         self._picamera2 = picamera2
         self._camera: Any = None
@@ -35,8 +37,8 @@ class PiCamera:
     def open(self) -> None:
         settings = self._settings
         # Asked first because the constructor leaks a pipe each time it finds no camera.
-        if settings.number >= len(self._picamera2.global_camera_info()):
-            raise CameraError(f"there is no camera number {settings.number}; see rpicam-hello --list-cameras")
+        if self._highest_number >= len(self._picamera2.global_camera_info()):
+            raise CameraError(f"there is no camera number {self._highest_number}; see rpicam-hello --list-cameras")
         camera = self._camera = self._picamera2(settings.number)
         atexit.unregister(camera.close)  # it never returns once a cable has come loose
         size = (settings.width_px, settings.height_px)

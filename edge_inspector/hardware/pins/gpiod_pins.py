@@ -41,16 +41,21 @@ class GpiodPins:
         )
         offset_a = request.offsets[0]
         level_a, level_b = (request.get_value(pin) == line.Value.ACTIVE for pin in (pin_a, pin_b))
-        quarters = 0
+        quarters = step = seen = 0
 
         def read_counts() -> float:
-            nonlocal level_a, level_b, quarters
+            nonlocal level_a, level_b, quarters, step, seen
             while request.wait_edge_events(0):
                 for event in request.read_edge_events():
-                    before = _PHASES[level_a, level_b]
+                    phase = _PHASES[level_a, level_b]
+                    # A full queue drops its oldest edges. The cloth is taken to have kept its direction.
+                    if lost := (event.global_seqno - seen - 1) % 2**32 * step:
+                        quarters, phase = quarters + lost, (phase + lost) % 4
+                        level_a, level_b = list(_PHASES)[phase]
                     high = event.event_type == self._gpiod.EdgeEvent.Type.RISING_EDGE
                     level_a, level_b = (high, level_b) if event.line_offset == offset_a else (level_a, high)
-                    quarters += (_PHASES[level_a, level_b] - before + 1) % 4 - 1
+                    step = (_PHASES[level_a, level_b] - phase + 1) % 4 - 1
+                    quarters, seen = quarters + step, event.global_seqno
             return quarters / 4
 
         return read_counts

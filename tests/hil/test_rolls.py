@@ -1,0 +1,161 @@
+"""Rolls, restarts, and the commands that the console gives."""
+
+import json
+
+import cv2
+import numpy as np
+import pytest
+
+from edge_inspector.errors import InputError
+from edge_inspector.simulation.faults import plant
+from tests.hil.harness import simulated_line
+
+HOLES = [plant("hole", along_mm, 20) for along_mm in (100, 300)]
+
+
+def test_a_new_roll_starts_at_nought_and_the_old_rolls_marks_are_still_made(tmp_path, bundle_path):
+    with simulated_line(tmp_path, bundle_path, HOLES) as hil:
+        hil.run_to(180)
+        hil.press("new_roll")
+        hil.run_to(600)
+        assert (hil.score().missed, hil.score().stray_mm) == ([], [])
+        hil.stop()
+        first, second = hil.rows("rolls")
+        assert first["ended_at"] and not second["ended_at"]
+        before, after = hil.rows("defects")
+        assert (before["roll_id"], after["roll_id"]) == (1, 2)
+        assert first["length_mm"] + after["start_mm"] == pytest.approx(300, abs=5)
+        assert hil.gaps(1) == hil.gaps(2) == []
+        assert [event["kind"] for event in hil.rows("events")] == ["defect", "roll_ended", "defect"]
+
+
+def test_a_fault_that_runs_into_the_next_roll_is_in_both(tmp_path, bundle_path):
+    with simulated_line(tmp_path, bundle_path, [plant("broken_end", 250, 18, length_mm=300)]) as hil:
+        hil.run_to(250)
+        assert hil.line.new_roll("  Ρολό 7 ") == 2
+        assert hil.status.roll_name == "Ρολό 7"
+        hil.run_to(500)
+        hil.stop()
+        before, after = hil.rows("defects")
+        assert before["end_mm"] == pytest.approx(hil.rows("rolls")[0]["length_mm"], abs=40)
+        assert (after["roll_id"], after["start_mm"]) == (2, pytest.approx(0, abs=1))
+
+
+@pytest.mark.parametrize("name", ["x" * 201, "two\nlines", "\ud800"])
+def test_a_bad_roll_name_changes_nothing(tmp_path, name):
+    with simulated_line(tmp_path, None) as hil:
+        with pytest.raises(InputError, match="one line"):
+            hil.line.new_roll(name)
+        assert hil.status.roll_id == 1
+
+
+def test_after_a_restart_at_rest_the_roll_the_marks_and_the_alarm_go_on(tmp_path, bundle_path):
+    with simulated_line(tmp_path, bundle_path, HOLES) as hil:
+        hil.run_to(290, 50)
+        hil.halt(3)
+        hil.stop()
+        hil.start()
+        assert hil.status.alarm
+        hil.run_to(600)
+        assert (hil.score().missed, hil.score().stray_mm) == ([], [])
+        assert max(hil.score().errors_mm.values()) < 5
+        hil.stop()
+        assert [defect["mark"] for defect in hil.rows("defects")] == ["marked", "marked"]
+        assert (len(hil.rows("rolls")), hil.gaps(), hil.rows("faults")) == (1, [], [])
+
+
+def test_cloth_that_passed_during_a_restart_is_never_called_inspected(tmp_path, bundle_path):
+    with simulated_line(tmp_path, bundle_path, HOLES[:1]) as hil:
+        hil.run_to(180)
+        hil.stop()
+        hil.clock.sleep(0.5)
+        hil.start()
+        hil.run_to(700)
+        hil.stop()
+        assert hil.rig.marks_mm == []
+        assert hil.rows("defects")[0]["mark"] == "missed"
+        assert "restart" in {fault["kind"] for fault in hil.rows("faults")}
+        (gap,) = hil.gaps()
+        assert gap.start_mm == pytest.approx(190, abs=30)
+
+
+def test_a_switch_of_style_leaves_no_gap_and_survives_a_restart(tmp_path, bundle_path, other_bundle_path):
+    with simulated_line(tmp_path, bundle_path) as hil:
+        hil.run_to(150)
+        hil.line.switch_style(other_bundle_path)
+        hil.line.set_sensitivity(1.5)
+        hil.run_to(300)
+        hil.halt(3)
+        hil.stop()
+        hil.start()
+        assert (hil.status.style.name, hil.status.style.record_level) == ("other twill", 1.5)
+        assert hil.status.style.mark_level >= 1.5
+        hil.line.switch_style(bundle_path)
+        assert hil.status.style.record_level == 1.0
+        assert hil.gaps() == []
+        assert [row["style"] for row in hil.rows("styles")][:2] == ["twill", "other twill"]
+
+
+def test_refused_commands_leave_the_style_as_it_was(tmp_path, bundle_path):
+    (tmp_path / "cut.bundle").write_bytes(bundle_path.read_bytes()[:5000])
+    with simulated_line(tmp_path, bundle_path) as hil:
+        style = hil.status.style
+        for name in ("cut.bundle", "absent.bundle"):
+            with pytest.raises(InputError, match=name):
+                hil.line.switch_style(tmp_path / name)
+        for level in (0.1, float("nan"), 1e9):
+            with pytest.raises(InputError, match="between"):
+                hil.line.set_sensitivity(level)
+        for defect_id in (7, 2**70):
+            with pytest.raises(InputError, match="no defect"):
+                hil.line.set_false(defect_id, True)
+        assert hil.status.style == style
+
+
+def test_a_bundle_of_another_scale_is_refused(tmp_path, bundle_path):
+    with pytest.raises(InputError, match=r"0\.125"), simulated_line(tmp_path, bundle_path, camera={"mm_per_px": 0.2}):
+        pass
+
+
+def test_with_no_style_it_records_good_cloth_and_calls_none_inspected(tmp_path, bundle_path):
+    with simulated_line(tmp_path, None) as hil:
+        assert hil.faults == {"no_style"} and not hil.rig.outputs["healthy"]
+        hil.line.start_recording(tmp_path / "good", 5)
+        hil.run_for(2)
+        assert hil.status.recording.saved == 1  # the loom stands
+        hil.run_to(300)
+        assert not hil.status.recording.active
+        assert len(list((tmp_path / "good").glob("*.png"))) == 5
+        assert json.loads((tmp_path / "good/recording.json").read_text()) == {"mm_per_px": 0.125, "warp_axis": "y"}
+        hil.line.switch_style(bundle_path)
+        hil.run_to(600)
+        assert hil.faults == set()
+        hil.stop()
+        (gap,) = hil.gaps()
+        assert (gap.start_mm, gap.end_mm) == (0, pytest.approx(300, abs=40))
+
+
+def test_a_defect_keeps_a_lossless_snapshot_with_its_box(tmp_path, bundle_path):
+    with simulated_line(tmp_path, bundle_path, HOLES[:1]) as hil:
+        hil.run_to(180)
+        (row,) = hil.rows("snapshots")
+        crop = cv2.imdecode(np.frombuffer(row["png"], np.uint8), cv2.IMREAD_UNCHANGED)
+        assert crop.shape == (256, 256)
+        assert crop[row["y_px"] :, row["x_px"] :][: row["height_px"], : row["width_px"]].min() == crop.min() < 45
+
+
+def test_what_scores_under_the_record_level_is_kept_as_a_candidate(tmp_path, bundle_path):
+    with simulated_line(tmp_path, bundle_path, HOLES[:1], detection={"record_level": 99, "mark_level": 99}) as hil:
+        hil.run_to(400)
+        hil.stop()
+        assert hil.rows("defects") == [] and hil.rig.marks_mm == []
+        (candidate,) = hil.rows("candidates", "score > 1.2")
+        assert candidate["start_mm"] < 100 < candidate["end_mm"]
+
+
+def test_one_camera_on_a_wide_web_covers_only_its_lane(tmp_path, bundle_path):
+    with simulated_line(tmp_path, bundle_path, cloth={"width_mm": 200}, camera={"across_mm": 100}) as hil:
+        hil.run_to(300)
+        hil.stop()
+        (lane,) = hil.rows("coverage")
+        assert (lane["left_mm"], lane["right_mm"]) == (100, 140)
