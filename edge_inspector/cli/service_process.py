@@ -65,6 +65,7 @@ def run_services(launch: Launch, asking: Connection, telling: Connection, lifeli
     stopping.set()
     if feed:
         threads["feed"].join(2)
+    os._exit(0 if lifeline.poll() else 1)  # a normal exit aborts if one of the server's threads is inside OpenCV
 
 
 def _session_secret(path: Path) -> bytes:
