@@ -1,0 +1,133 @@
+"""Whether the console's clients delay marks: the simulated loom on the real clock, at 30 m/min, under four loads.
+
+    python -m benchmarks.console_marks BUNDLE
+
+BUNDLE is taught on the simulator's cloth. The clients run at the lowest priority, since real ones bring their own
+processors. At this speed, a mark that is 2 ms late lands 1 mm off.
+"""
+
+import multiprocessing
+import os
+import socket
+import statistics
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import click
+
+from benchmarks.console_pages import make_records
+from edge_inspector.cli.services import serve
+from edge_inspector.detection.bundle import load_bundle, save_bundle
+from edge_inspector.simulation.faults import plant
+from tests.console.client import Console
+from tests.hil.harness import simulated_line
+
+SPEED_MM_PER_S = 500
+SPACING_MM = 250
+RIG = {
+    "camera": {"width_px": 768, "height_px": 576, "frames_per_s": 20},
+    "cloth": {"width_mm": 96, "top_speed_m_per_min": 30},
+    "outputs": {"marker": {"distance_mm": 300}},
+}
+Client = Callable[[Console], object]
+
+
+def tablet(console: Console) -> None:
+    """Asks for what the Now page does, in two seconds."""
+    for _ in range(4):
+        status = console.ok("GET", "status")
+        console.request("GET", "/api/cameras/0/picture.jpg")
+        time.sleep(0.5)
+    console.ok("GET", f"rolls/{status['roll']['id']}")
+
+
+def stall(console: Console) -> None:
+    with socket.create_connection(("127.0.0.1", console.port)) as connection:
+        for byte in b"GET / HTTP/1.1\r\n":
+            connection.send(bytes([byte]))
+            time.sleep(1)
+
+
+def switch_style(console: Console) -> None:
+    idle = next(style for style in console.ok("GET", "styles")["styles"] if not style["in_use"])
+    console.ok("PUT", "style", {"id": idle["id"]})
+    time.sleep(2)
+
+
+def repeating(method: str, path: str, body: object = None) -> Client:
+    return lambda console: console.request(method, path, body)
+
+
+LOADS: dict[str, list[Client]] = {
+    "no client": [],
+    "ten tablets": [tablet] * 10,
+    "a style switch every 2 s": [switch_style],
+    "ten tablets and unruly clients": [tablet] * 10
+    + [stall] * 50
+    + [repeating("GET", "/api/rolls/1/report.html"), repeating("GET", "/api/cameras/0/picture.jpg")] * 4
+    + [repeating("POST", "/api/acknowledge"), repeating("POST", "/api/styles", bytes(8 << 20))],
+}
+
+
+def run_clients(address: str, load: str, ready: Any, rounds: Any) -> None:
+    os.nice(19)
+
+    def repeat(client: Client) -> None:
+        while True:
+            with suppress(OSError):
+                client(Console(address))
+                with rounds.get_lock():
+                    rounds.value += 1
+
+    for client in LOADS[load]:
+        threading.Thread(target=repeat, args=(client,)).start()
+    ready.set()
+
+
+def measure(folder: Path, bundle: Path, load: str, marks: int) -> str:
+    make_records(folder / "records", rolls=1, defects=10_000)
+    faults = [plant("hole", 1000 + SPACING_MM * index, 20 + index * 7 % 56) for index in range(marks)]
+    spawn = multiprocessing.get_context("spawn")
+    ready, rounds = spawn.Event(), spawn.Value("i")
+    with simulated_line(folder, bundle, faults, real_clock=True, **RIG) as hil:
+        roll_id = hil.line.new_roll()
+        with serve(hil.settings, hil.line) as address:
+            other = folder / "other.bundle"
+            save_bundle(load_bundle(bundle).extended(style="other"), other)
+            with hil.running():
+                Console(address).ok("POST", "styles", other.read_bytes())
+            clients = spawn.Process(target=run_clients, args=(address, load, ready, rounds))
+            clients.start()
+            try:
+                hil.run_until(ready.is_set, 60)
+                hil.run_to(faults[-1].along_mm + 500, SPEED_MM_PER_S)
+                hil.halt()
+            finally:
+                clients.kill()
+                clients.join()
+        hil.line.new_roll()
+        errors_mm, gaps = list(hil.score().errors_mm.values()), hil.gaps(roll_id)
+    return (
+        f"{load}: {len(errors_mm)} of {marks} marked; error median {statistics.median(errors_mm):.1f} mm, "
+        f"largest {max(errors_mm):.1f} mm; gaps in coverage {len(gaps)}; client rounds {rounds.value}"
+    )
+
+
+@click.command()
+@click.argument("bundle", type=click.Path(exists=True, path_type=Path))
+@click.option("--marks", default=60)
+def main(bundle: Path, marks: int) -> None:
+    sys.setswitchinterval(0.001)  # as `edge-inspector run` does
+    for load in LOADS:
+        with tempfile.TemporaryDirectory() as folder:
+            print(measure(Path(folder), bundle, load, marks), flush=True)
+
+
+if __name__ == "__main__":
+    main()

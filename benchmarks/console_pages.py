@@ -1,0 +1,105 @@
+"""Times the console's pages in Chromium, its downloads, and `edge-inspector report`, on records of several sizes.
+
+python -m benchmarks.console_pages
+"""
+
+import random
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import click
+from playwright.sync_api import Browser
+
+from edge_inspector.cli.services import serve
+from edge_inspector.line.status import Picture, StyleStatus
+from edge_inspector.simulation.stills import still_frame
+from tests.console.browser import chromium
+from tests.console.client import Console
+from tests.console.stand_in import StandInLine, settings_for
+from tests.reports.made_records import making
+
+# What shows that each page has its data. The roll's includes the map and every snapshot.
+LOADED = {
+    "#now": "document.querySelector('#now-grade .verdict') && document.querySelector('#pictures img').naturalWidth",
+    "#roll": "document.querySelector('.defect') && [...document.querySelectorAll('#page-roll img')]"
+    ".every((image) => image.naturalWidth)",
+    "#rolls": "document.querySelector('#rolls a')",
+    "#style": "document.querySelector('#what-if td') && document.querySelector('#styles div')",
+    "#setup": "document.querySelector('#zones span') && document.querySelector('#detail').naturalWidth",
+}
+
+
+def make_records(folder: Path, rolls: int, defects: int) -> None:
+    """Stored rolls of 100 defects, then one of `defects` in clusters, with as many candidates and a gap each 100 m."""
+    draw = random.Random(0)
+    with making(folder) as made:
+        for index in range(rolls):
+            is_last = index == rolls - 1
+            count, length_mm = (defects, 200 * defects) if is_last else (100, 200_000)
+            inspected = [(start, start + 99_000, 0, 1000) for start in range(0, length_mm, 100_000)]
+            roll = made.roll(f"roll {index}", length_mm, inspected=inspected)
+            clusters_mm = [draw.uniform(0, length_mm) for _ in range(count // 100)]
+            for _ in range(count):
+                at_mm = min(abs(draw.gauss(draw.choice(clusters_mm), 1500)), length_mm)
+                size_mm = draw.choices([5, 100, 1500], [90, 9, 1])[0]
+                made.defect(roll, at_mm, size_mm, draw.uniform(0, 990), draw.uniform(1, 4), pictured=is_last)
+                made.candidate(roll, draw.uniform(0, length_mm), draw.uniform(0.7, 1))
+            if not is_last:
+                made.end(roll)
+
+
+def slowest_and_median(work: Callable[[], object], repeats: int) -> str:
+    times_s = []
+    for _ in range(repeats):
+        started_s = time.perf_counter()
+        work()
+        times_s.append(time.perf_counter() - started_s)
+    return f"median {statistics.median(times_s):.2f} s, slowest {max(times_s):.2f} s"
+
+
+def time_console(browser: Browser, folder: Path, rolls: int, repeats: int) -> None:
+    line = StandInLine()
+    line.shown = Picture(1, still_frame(size=(1456, 1088))[0], 0, None, ())
+    line.change(roll_id=rolls, style=StyleStatus("twill", Path(), "ab" * 32, "segmenter", 0.7, 1.0, 1.2))
+    with serve(settings_for(folder, console={"port": 0}), line) as address, browser.new_page() as page:
+        console = Console(address)
+        console.ok("GET", "status")
+
+        def load(path: str, loaded: str = "true") -> None:
+            page.goto("about:blank")
+            page.goto(f"{address}{path}")
+            while not page.evaluate(f"Boolean({loaded})"):
+                page.wait_for_timeout(10)
+
+        load("")
+        for path, loaded in LOADED.items():
+            print(f"  page {path}: {slowest_and_median(partial(load, path, loaded), repeats)}")
+        in_browser = partial(load, f"api/rolls/{rolls}/report.html?inline=true")
+        print(f"  report, opened in the browser: {slowest_and_median(in_browser, repeats)}")
+        for path in ("report.html", "report.csv", "report.json", "cut-plan"):
+            print(f"  {path}: {slowest_and_median(partial(console.ok, 'GET', f'rolls/{rolls}/{path}'), repeats)}")
+
+
+@click.command()
+@click.option("--size", "sizes", type=(int, int), multiple=True, help="Rolls stored, and defects on the last.")
+@click.option("--repeats", default=5)
+def main(sizes: tuple[tuple[int, int], ...], repeats: int) -> None:
+    with chromium() as browser:
+        for rolls, defects in sizes or ((10, 100), (1000, 10_000)):
+            with tempfile.TemporaryDirectory() as name:
+                make_records(Path(name), rolls, defects)
+                print(f"{rolls} rolls, {defects} defects on the last")
+                time_console(browser, Path(name), rolls, repeats)
+                command = [sys.executable, "-m", "edge_inspector", "report", "--records", name, f"--out={name}/a.html"]
+                report = partial(subprocess.run, command, check=True, stdout=subprocess.DEVNULL)
+                print(f"  edge-inspector report: {slowest_and_median(report, repeats)}")
+
+
+if __name__ == "__main__":
+    main()
