@@ -40,7 +40,7 @@ def run(*arguments):
 
 
 def reports(folder, *arguments):
-    outs = [folder / f"roll.{suffix}" for suffix in ("HTML", "csv", "json")]
+    outs = [folder / "new" / f"roll.{suffix}" for suffix in ("HTML", "csv", "json")]
     result = run("--records", folder, *(f"--out={path}" for path in outs), *arguments)
     assert result.exit_code == 0, result.output
     html, table, document = (path.read_bytes() for path in outs)
@@ -125,6 +125,7 @@ def test_rolls_are_chosen_by_name_or_id(tmp_path):
     assert run("--records", tmp_path, "--id", 2).output.startswith("id 2,")
     assert len(run("--records", tmp_path, "--list").output.splitlines()) == 4
     assert run("--records", tmp_path, "--list", "éCL").output.startswith("id 4,")
+    assert run("--records", tmp_path / "records.sqlite", "e\u0301CLAIR ").output.startswith("id 4,")
     assert "2 rolls are called 'twice'" in run("--records", tmp_path, "twice").output
 
 
@@ -134,7 +135,7 @@ def test_rolls_are_chosen_by_name_or_id(tmp_path):
         (["nothing"], "no roll is called 'nothing'"),
         (["--id", 10**30], "no roll with id"),
         (["--out", "roll.pdf"], "must end in .html, .csv or .json"),
-        (["--out", "absent/roll.csv"], "No such file"),
+        (["--out", "records.sqlite/roll.csv"], "File exists"),
         (["--records", "absent"], "no roll records here"),
         (["--shortest-piece", "nan"], "must be finite"),
     ],

@@ -38,6 +38,7 @@ def command(
     pictures: int,
 ) -> None:
     """Grade the roll called NAME, or the newest, and write its report. Safe while the line runs."""
+    from edge_inspector.records.database import DATABASE_NAME
     from edge_inspector.records.reports.graded_roll import GradedRoll
     from edge_inspector.records.reports.reader import reading
     from edge_inspector.records.reports.report import render_report
@@ -57,7 +58,7 @@ def command(
         raise click.UsageError("Give --config or --records.")
     grading, loom = (settings.grading, settings.name) if settings else (GradingSettings(), None)
 
-    with reading(folder) as reader:
+    with reading(folder.parent if folder.name == DATABASE_NAME else folder) as reader:
         if list_rolls:
             for roll in reversed(reader.rolls(name or "")):
                 click.echo(describe_roll(GradedRoll(reader, roll.id, grading)))
@@ -65,6 +66,7 @@ def command(
         graded = GradedRoll(reader, _find_roll(reader, name) if roll_id is None else roll_id, grading)
         plan = graded.cut_plan(shortest_piece, piece_points_limit)
         for path in out:
+            path.parent.mkdir(parents=True, exist_ok=True)
             with write_atomically(path) as file:
                 file.write(render_report(FORMS[path.suffix.lower()], reader, graded, plan, loom, pictures))
     click.echo(describe_roll(graded))
@@ -72,7 +74,7 @@ def command(
 
 
 def _find_roll(reader: "Reader", name: str | None) -> int:
-    rolls = reader.rolls(limit=1) if name is None else [roll for roll in reader.rolls(name) if roll.name == name]
+    rolls = reader.rolls(limit=1) if name is None else reader.rolls_called(name)
     if not rolls:
         raise InputError("there are no rolls yet" if name is None else f"no roll is called {name!r}; see --list")
     if len(rolls) > 1:

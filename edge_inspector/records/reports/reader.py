@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 from edge_inspector.errors import InputError
 from edge_inspector.records.database import open_for_reading
@@ -87,15 +88,20 @@ class Reader:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._connection = connection
         connection.row_factory = None
-        connection.create_function("casefold", 1, str.casefold, deterministic=True)  # LIKE folds only ASCII
+        connection.create_function("folded", 1, _folded, deterministic=True)  # LIKE folds only ASCII
 
     def roll(self, roll_id: int) -> Roll:
         return self._one(Roll, "rolls", roll_id, f"There is no roll with id {roll_id}.")
 
     def rolls(self, search: str = "", before: int = LARGEST_ID, limit: int = -1) -> list[Roll]:
         """Newest first."""
-        clauses = "rolls WHERE id < ? AND instr(casefold(name), ?) ORDER BY id DESC LIMIT ?"
-        return self._all(Roll, clauses, before, search.casefold(), limit)
+        clauses = "rolls WHERE id < ? AND instr(folded(name), ?) ORDER BY id DESC LIMIT ?"
+        return self._all(Roll, clauses, before, _folded(search), limit)
+
+    def rolls_called(self, name: str) -> list[Roll]:
+        """Those with exactly this name or, failing that, with this name in another case."""
+        alike = self._all(Roll, "rolls WHERE folded(name) = ?", _folded(name))
+        return [roll for roll in alike if roll.name == name] or alike
 
     def defect(self, defect_id: int) -> Defect:
         return self._one(Defect, "defects", defect_id, f"There is no defect with id {defect_id}.")
@@ -155,6 +161,11 @@ class Reader:
         if 0 <= row_id <= LARGEST_ID and (rows := self._all(kind, f"{table} WHERE id = ?", row_id)):
             return rows[0]
         raise NotRecorded(absent)
+
+
+def _folded(name: str) -> str:
+    """The same whatever its case, its outer spaces, and the way a keyboard composes its accents and digits."""
+    return normalize("NFKC", name).casefold().strip()
 
 
 @contextmanager
