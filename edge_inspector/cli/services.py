@@ -6,16 +6,15 @@ while a mark falls due.
 
 import logging
 import multiprocessing
-import socket
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from edge_inspector.cli.service_process import Launch, run_services
+from edge_inspector.console.listener import address_of, listen
 from edge_inspector.console.remote import answer_calls
 from edge_inspector.errors import InputError
-from edge_inspector.settings.console import ConsoleSettings
 from edge_inspector.settings.schema import Settings
 
 log = logging.getLogger(__name__)
@@ -38,11 +37,11 @@ def serve(settings: Settings, line: object) -> Iterator[str | None]:
 
         tls_context(mqtt)
     with ExitStack() as stack:
-        listener = stack.enter_context(_listen(console)) if console.enabled else None
+        listener = stack.enter_context(listen(console)) if console.enabled else None
         keeper = _Keeper(Launch(settings, listener, password, mqtt_password or None), line)
         keeper.start()
         stack.callback(keeper.stop)
-        address = _address(console, listener) if listener else None
+        address = address_of(console, listener) if listener else None
         if address:
             log.info("Console: %s", address)
         yield address
@@ -101,19 +100,3 @@ def _read_password(path: Path | None, section: str, shortest: int) -> str | None
     if len(password) < shortest or len(password.splitlines()) > 1:
         raise InputError(f"{section}.password_file: {path} must hold one line of {shortest} or more characters")
     return password
-
-
-def _listen(console: ConsoleSettings) -> socket.socket:
-    family = socket.AF_INET6 if console.host.version == 6 else socket.AF_INET
-    everywhere = family == socket.AF_INET6 and console.host.is_unspecified
-    try:
-        return socket.create_server((str(console.host), console.port), family=family, dualstack_ipv6=everywhere)
-    except OSError as error:
-        cause = str(error.strerror).partition(" (")[0]
-        where = f"{console.host} port {console.port}"
-        raise InputError(f"console: cannot listen on {where}: {cause}; change console.host or console.port") from None
-
-
-def _address(console: ConsoleSettings, listener: socket.socket) -> str:
-    host = f"[{console.host}]" if console.host.version == 6 else str(console.host)
-    return f"http://{socket.gethostname() if console.host.is_unspecified else host}:{listener.getsockname()[1]}/"

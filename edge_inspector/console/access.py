@@ -1,55 +1,20 @@
-"""Who may use the console: the password, the Host header, and requests from other sites."""
+"""Who may use the console: the password, and the cookie that stands for it."""
 
 import hashlib
 import hmac
-import ipaddress
-import socket
 import threading
 import time
 from collections.abc import Callable
 from unicodedata import normalize
-from urllib.parse import urlsplit
 
-from flask import Request
 from itsdangerous import BadData, TimestampSigner
 from werkzeug.datastructures import Authorization
-from werkzeug.exceptions import Forbidden, MisdirectedRequest, TooManyRequests, UnsupportedMediaType
+from werkzeug.exceptions import TooManyRequests
 from werkzeug.http import parse_cookie
-
-from edge_inspector.settings.console import ConsoleSettings
 
 COOKIE = "inspector_session"
 SESSION_S = 90 * 24 * 3600
 GUESSES_A_MINUTE = 10
-
-
-def require_own_host(request: Request, settings: ConsoleSettings) -> None:
-    """Stops DNS rebinding, where a foreign site points its own name at this box."""
-    try:
-        name = (urlsplit(f"//{request.headers.get('Host', '')}").hostname or "").rstrip(".")
-    except ValueError:
-        name = ""
-    own_name = socket.gethostname().lower()
-    if name in {"localhost", own_name, f"{own_name}.local", *(name.lower() for name in settings.host_names)}:
-        return
-    try:
-        address = ipaddress.ip_address(name)
-    except ValueError:
-        address = None
-    if address is None or not (address.is_loopback or address == settings.host or settings.host.is_unspecified):
-        raise MisdirectedRequest("This is not one of the console's names. Add it to console.host_names.")
-
-
-def require_own_site(request: Request) -> None:
-    """Stops a change that another site's page asks the browser to make."""
-    if request.method in ("GET", "HEAD", "OPTIONS"):
-        return
-    site, origin = request.headers.get("Sec-Fetch-Site"), request.headers.get("Origin")
-    if site not in (None, "same-origin") or (not site and origin and origin.partition("://")[2] != request.host):
-        raise Forbidden("Changes from another site are refused.")
-    # A form cannot send these types, and a script can only after a preflight, which is never granted.
-    if request.method == "POST" and request.mimetype not in ("application/json", "application/octet-stream"):
-        raise UnsupportedMediaType("Send Content-Type: application/json, or application/octet-stream for a bundle.")
 
 
 class Gate:

@@ -5,9 +5,10 @@ from prometheus_client import CollectorRegistry
 from werkzeug.datastructures import WWWAuthenticate
 from werkzeug.exceptions import HTTPException, Unauthorized
 
-from edge_inspector.console.access import COOKIE, SESSION_S, Gate, require_own_host, require_own_site
+from edge_inspector.console.access import COOKIE, SESSION_S, Gate
+from edge_inspector.console.other_sites import require_own_host, require_own_site
 from edge_inspector.console.remote import LineUnavailable
-from edge_inspector.console.routes import defects, live, monitoring, rolls, styles
+from edge_inspector.console.routes import defects, live, monitoring, rolls, styles, teaching
 from edge_inspector.console.routes.exchange import Values, read
 from edge_inspector.console.station import Station
 from edge_inspector.errors import InputError
@@ -36,7 +37,7 @@ def create_app(station: Station, gate: Gate, feed: Feed | None, largest_upload_b
     registry = CollectorRegistry()
     registry.register(LineCollector(station.line.status_if_answering, station.graded, feed))
     app.extensions.update(station=station, metrics=registry)
-    for module in (live, rolls, defects, styles, monitoring):
+    for module in (live, rolls, defects, styles, teaching, monitoring):
         app.register_blueprint(module.routes)
 
     @app.before_request

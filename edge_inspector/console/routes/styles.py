@@ -1,12 +1,12 @@
-"""Styles: uploading and switching bundles, the sensitivity, and cloth for teaching."""
+"""Styles: uploading and switching bundles, and their sensitivity."""
 
 import logging
 
-from flask import Blueprint, Response, current_app, request
+from flask import Blueprint, current_app, request
 from pydantic import Field
 from werkzeug.exceptions import Conflict, NotFound
 
-from edge_inspector.console.routes.exchange import Name, Values, as_download, read
+from edge_inspector.console.routes.exchange import Values, read
 from edge_inspector.console.station import station
 from edge_inspector.console.style_library import StoredStyle
 from edge_inspector.errors import InputError
@@ -23,15 +23,6 @@ class Choice(Values):
 
 class Sensitivity(Values):
     level: float | None = Field(gt=0)
-
-
-class Recording(Values):
-    style: Name
-    frames: int = Field(60, ge=1, le=1000)
-
-
-class OfStyle(Values):
-    style: str
 
 
 @routes.get("/styles")
@@ -84,48 +75,6 @@ def sensitivity() -> Document:
     return {}
 
 
-@routes.post("/recording")
-def start_recording() -> Document:
-    asked = read(Recording)
-    if not asked.style:
-        raise InputError("Name the style that is on the loom.")
-    with station().changing:
-        _require_no_recording()
-        station().line.command(
-            "start_recording", station().teaching.new_folder(asked.style, asked.frames), asked.frames
-        )
-    return {}
-
-
-@routes.delete("/recording")
-def stop_recording() -> Document:
-    station().line.command("stop_recording")
-    return {}
-
-
-@routes.get("/teaching")
-def teaching() -> Document:
-    counts = station().teaching.counts().items()
-    return {"styles": [{"style": style, "frames": frames, "called_false": false} for style, (frames, false) in counts]}
-
-
-@routes.get("/teaching.zip")
-def download_teaching() -> Response:
-    style = read(OfStyle).style
-    if style not in station().teaching.counts():
-        raise NotFound("Nothing is recorded or called false for that style.")
-    response = Response(station().teaching.zip_stream(style), mimetype="application/zip")
-    return as_download(response, f"teach-{style}", ".zip")
-
-
-@routes.delete("/teaching")
-def discard_teaching() -> Document:
-    with station().changing:
-        _require_no_recording()
-        station().teaching.discard(read(OfStyle).style)
-    return {}
-
-
 def _document(style: StoredStyle, running: StyleStatus | None) -> Document:
     in_use = running is not None and running.bundle_sha256 == style.id
     return {"id": style.id, "name": style.name, "added_at": timestamp(style.added_at), "in_use": in_use}
@@ -144,9 +93,3 @@ def _keep_for_switching_back(running: StyleStatus | None) -> None:
                 station().library.add(file, running.bundle_path.stat().st_size)
         except (OSError, InputError) as error:
             log.warning("Cannot keep a copy of %s: %s", running.bundle_path, error)
-
-
-def _require_no_recording() -> None:
-    recording = station().line.fresh_status().recording
-    if recording and recording.active:
-        raise Conflict("A recording is under way. Stop it first.")

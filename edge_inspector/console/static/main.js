@@ -35,7 +35,7 @@ function describe({ state, alarm, faults, trial, stop }) {
   if (state === "running") sentences.push("Inspecting");
   if (state === "starting") sentences.push("Not inspecting yet");
   if (state === "standing") sentences.push("The cloth is not moving");
-  if (trial) sentences.push("On trial: defects are recorded, but nothing sounds, marks or stops");
+  if (trial) sentences.push(`${state === "trial" ? "" : "on trial: "}defects are recorded, but nothing sounds, marks or stops`);
   return sentences.map((text) => text[0].toUpperCase() + text.slice(1).replace(/\.?$/, ".")).join(" ");
 }
 
