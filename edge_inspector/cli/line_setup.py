@@ -1,6 +1,7 @@
 """From the command line to settings and a board, real or simulated."""
 
-from collections.abc import Iterator
+import signal
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -29,6 +30,12 @@ def read_settings(path: Path, simulate: bool, bundle: Path | None = None, record
         changes[("records", "folder")] = records.absolute()
     settings = with_values(settings, changes)
     return on_the_rig(settings) if settings.simulation.enabled else settings
+
+
+def on_signals(handler: Callable[[int, Any], object] = signal.default_int_handler) -> None:
+    """By default, a stop or a lost terminal ends a command as Ctrl-C does, which leaves the outputs safe."""
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, handler)
 
 
 @contextmanager

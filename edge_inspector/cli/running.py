@@ -1,12 +1,12 @@
 """`edge-inspector run`, wired together."""
 
 import math
-import signal
 import sys
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from edge_inspector.cli.line_setup import open_board, start_loom
+from edge_inspector.cli.line_setup import on_signals, open_board, start_loom
+from edge_inspector.cli.run_summary import summarise
 from edge_inspector.cli.services import serve
 from edge_inspector.errors import InputError
 from edge_inspector.hardware.devices import open_devices
@@ -15,7 +15,6 @@ from edge_inspector.line.service import notify, write_safe_levels
 from edge_inspector.settings.schema import Settings
 from edge_inspector.settings.wiring import wired
 from edge_inspector.simulation.rig import Rig
-from edge_inspector.simulation.scoring import score_marks
 
 
 def run_line(settings: Settings, metres: float | None, fast: bool, safe_levels: Path | None) -> list[str]:
@@ -23,8 +22,7 @@ def run_line(settings: Settings, metres: float | None, fast: bool, safe_levels: 
     if fast and not settings.simulation.enabled:
         raise InputError("--fast runs on simulated time, so it needs --simulate")
     signals: list[int] = []
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, lambda number, _: signals.append(number))
+    on_signals(lambda number, _: signals.append(number))
     sys.setswitchinterval(0.001)  # the longest that another thread can keep the marker waiting
     if safe_levels:
         write_safe_levels(safe_levels, settings)
@@ -55,30 +53,4 @@ def run_line(settings: Settings, metres: float | None, fast: bool, safe_levels: 
             if metres is not None and line.status().stop and isinstance(board, Rig):
                 line.acknowledge()  # there is no weaver to do it
         notify("STOPPING=1")
-    return _summary(line, board if isinstance(board, Rig) else None)
-
-
-def _summary(line: Line, rig: Rig | None) -> list[str]:
-    status = line.status()
-    counters = status.counters
-    lines = [
-        f"{status.roll_name}: {status.position_mm / 1000:.2f} m. "
-        f"This run: {counters.frames_inspected} frames inspected, {counters.defects} defects, "
-        f"{counters.alarms} alarms, {counters.marks} marks, {counters.faults} faults."
-    ]
-    if rig and (marker := rig.truth.outputs.marker) and not rig.truth.trial:
-        passed_mm = rig.loom.position_mm - marker.distance_mm
-        due = [fault for fault in rig.cloth.faults if fault.start_mm < passed_mm + 30]
-        score = score_marks(due, rig.marks_mm)
-        for fault in due:
-            name = f"{fault.kind.replace('_', ' ')} at {fault.along_mm / 1000:.3f} m"
-            if fault in score.errors_mm:
-                lines.append(f"  {name}: marked, {score.errors_mm[fault]:.1f} mm off")
-            elif fault.end_mm < passed_mm - 100:
-                lines.append(f"  {name}: NOT marked")
-        lines.append(f"  marks away from any planted fault: {len(score.stray_mm)}")
-    if status.style and (faint := counters.defects - counters.alarms) > 0:
-        lines.append(
-            f"Recorded but not marked, as they score under the mark level of {status.style.mark_level:.2f}: {faint}"
-        )
-    return lines
+    return summarise(line.status(), board if isinstance(board, Rig) else None)

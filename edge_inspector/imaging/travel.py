@@ -21,7 +21,7 @@ _STANDING_PX = 1.0
 _PEAK_RADIUS = 3
 _CLEAR_LEAD = 2.0  # of the best peak over the next
 _ABOVE_NOISE = 7.0  # deviations
-_FALSE_MATCH = 0.25  # two different pieces of cloth stay below it, unless a pattern is all there is to see
+_FALSE_MATCH = 0.35  # two different pieces of cloth stay below it, unless a pattern is all there is to see
 _TRUE_MATCH = 0.4  # the least share of a perfect match that the same cloth gives at a small shift
 
 

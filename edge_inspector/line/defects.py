@@ -13,6 +13,7 @@ from edge_inspector.line.snapshot import take_snapshot
 from edge_inspector.line.status import StyleStatus
 from edge_inspector.records.store import Row
 from edge_inspector.roll.inspected_area import Patch
+from edge_inspector.roll.patches import holds
 from edge_inspector.roll.tracking import NEAR_MM, YARN_GAP_MM, Sighting, Track, Tracker
 
 
@@ -32,10 +33,6 @@ class Defect:
     serious: bool = False  # at or above the mark level
     called_false: bool = False
 
-    @property
-    def place(self) -> str:
-        return f"defect {self.id} at {self.row['start_mm'] / 1000:.3f} m, {self.row['left_mm']:.0f} mm across"
-
 
 class DefectLog:
     def __init__(self, journal: Journal, roll: RollRecord) -> None:
@@ -46,6 +43,11 @@ class DefectLog:
         self._candidates = CandidateLog(journal, roll)
         self._growing: set[Defect] = set()
         self._restore()
+
+    def describe(self, defect: Defect) -> str:
+        return (
+            f"defect {defect.id} at {self._roll.spell(defect.row['start_mm'])}, {defect.row['left_mm']:.0f} mm across"
+        )
 
     def is_known(self, sighting: Sighting) -> bool:
         return self._tracker.find(sighting) in self.defects
@@ -61,7 +63,7 @@ class DefectLog:
             if is_new:
                 row = {"roll_id": self._roll.id, "style": style.name, "camera": shot.camera.name}
                 row |= {"found_at": time.time(), "mark": "none", "revision": 0}
-                seen_s = min(one.evidence.shot.time_s for one in counted if self._tracker.find(one) is track)
+                seen_s = min(one.evidence.shot.time_s for one in counted if holds(track.patch, one.patch))
                 self.defects[track] = Defect(self._journal.new_id("defects"), track, row, seen_s, track.patch)
                 self._journal.put("snapshots", self.defects[track].id, take_snapshot(shot.image, box))
             defect = self.defects[track]

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 
-from edge_inspector.detection.results import Inspection, Reason
+from edge_inspector.detection.results import Box, Inspection, Reason, Region
 from edge_inspector.line.capture import Capture
 from edge_inspector.line.defects import Evidence
 from edge_inspector.line.health import Health
@@ -17,6 +17,7 @@ from edge_inspector.settings.inspection import FaultKind
 from edge_inspector.settings.schema import Settings
 
 _SECOND_LOOK_PX = 64
+_MOST_REGIONS = 24  # of one frame; sorting out more would hold up the loop, and with it the marker
 _FAULTS: dict[Reason, tuple[FaultKind, str]] = {
     "too dark": ("light", "the picture is too dark"),
     "too bright": ("light", "the picture is too bright"),
@@ -74,7 +75,7 @@ class Lookout:
         self.has_inspected = True
         sightings = [
             Sighting(shot.on_cloth(region.box), float(region.score), region.shape, Evidence(shot, region.box, style))
-            for region in inspection.regions
+            for region in _limited(inspection.regions, style.record_level)
         ]
         area = shot.on_cloth(inspection.cloth)
         if self._is_stills:
@@ -95,3 +96,13 @@ class Lookout:
 
     def _report(self, kind: FaultKind, message: str | None, for_s: float = math.inf) -> None:
         self._health.report(kind, self.camera.name, message and f"{self.camera.name}: {message}", for_s)
+
+
+def _limited(regions: tuple[Region, ...], record_level: float) -> tuple[Region, ...]:
+    """The strongest. If that would leave out a defect, all the defects as one area."""
+    if len(regions) <= _MOST_REGIONS or regions[_MOST_REGIONS].score <= record_level:
+        return regions[:_MOST_REGIONS]
+    boxes = [region.box for region in regions if region.score > record_level]
+    left, top = min(box.x for box in boxes), min(box.y for box in boxes)
+    right, bottom = max(box.x + box.width for box in boxes), max(box.y + box.height for box in boxes)
+    return (Region(Box(left, top, right - left, bottom - top), regions[0].score, "area"),)

@@ -14,7 +14,7 @@ from edge_inspector.line.lookout import Lookout
 from edge_inspector.line.marking import Marking
 from edge_inspector.line.recording import Recording
 from edge_inspector.line.responding import Responder
-from edge_inspector.line.resuming import park, recognise
+from edge_inspector.line.resuming import park, place_cloth
 from edge_inspector.line.roll_record import RollRecord
 from edge_inspector.line.sensors import TICK_S, Sensors
 from edge_inspector.line.shot import Shot
@@ -173,23 +173,8 @@ class Loop:
             self.roll.extend_to(min(fronts_mm))
 
     def _place_cloth(self, shot: Shot | None) -> None:
-        """Tie the first frame, or the lack of one, to a place on the roll."""
         self._is_placed = True
-        travel, roll = self.sensors.travel, self.roll
-        now_mm = shot.position_mm if shot else travel.at(self.clock.now())
-        if not roll.is_resumed:
-            moved_mm = now_mm + (self.settings.cameras[0].view_length_mm - shot.length_mm) / 2 if shot else 0.0
-            roll.start_at(roll.origin_mm + moved_mm)
-        elif shot and (position_mm := recognise(roll, shot)) is not None:
-            travel.shift(position_mm - now_mm)
-        else:
-            view_mm = shot.length_mm if shot else self.settings.cameras[0].view_length_mm
-            travel.shift(roll.end_mm + self.settings.decided_within_mm() + 2 * view_mm - now_mm)
-            message = "an unknown length of cloth passed while the inspector was not running"
-            log.warning(message)
-            roll.open_fault("restart", "restart", message)
-            roll.extend_to(roll.end_mm + view_mm)
-            roll.close_fault("restart")
+        if not place_cloth(self.roll, self.sensors.travel, self.settings, shot, self.clock.now()):
             self.marking.drop_all("its place was lost in a restart")
 
     def _check_travel(self) -> None:

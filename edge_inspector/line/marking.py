@@ -66,4 +66,4 @@ class Marking:
         for defect in defects:
             self._counters.missed_marks += 1
             self._log.note_mark(defect, "missed")
-            self._health.report("marker", "", f"{defect.place} was not marked: {why}", _MISSED_FAULT_S)
+            self._health.report("marker", "", f"{self._log.describe(defect)} was not marked: {why}", _MISSED_FAULT_S)

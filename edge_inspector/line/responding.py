@@ -55,8 +55,9 @@ class Responder:
             if not is_saved and not self._journal.trouble:
                 return
             _, defect, is_new, alarms, stops = self._unannounced.popleft()
+            place = self._defects.describe(defect)
             if alarms:
-                self._signals.raise_alarm(defect.place)
+                self._signals.raise_alarm(place)
                 self.alarm_delay_s = now_s - defect.seen_s if is_new else self.alarm_delay_s
             if stops:
                 self._signals.stop_loom(stops)
@@ -65,7 +66,7 @@ class Responder:
             if is_new:
                 self._counters.defects += 1
                 track, unsaved = defect.track, "" if is_saved else " (not yet saved)"
-                log.info("%s: %s, score %.2f%s", defect.place, track.shape, track.score, unsaved)
+                log.info("%s: %s, score %.2f%s", place, track.shape, track.score, unsaved)
 
     def set_false(self, defect_id: int, called_false: bool) -> None:
         for defect in self._defects.defects.values():

@@ -6,6 +6,7 @@ passed unseen, and the record says so.
 """
 
 import base64
+import logging
 
 import cv2
 import numpy as np
@@ -14,6 +15,10 @@ from edge_inspector.imaging.orientation import upright
 from edge_inspector.imaging.travel import Strip, measure_shift
 from edge_inspector.line.roll_record import RollRecord
 from edge_inspector.line.shot import Shot
+from edge_inspector.line.travel import Travel
+from edge_inspector.settings.schema import Settings
+
+log = logging.getLogger(__name__)
 
 
 def park(roll: RollRecord, shot: Shot, every_mm: float) -> None:
@@ -23,7 +28,27 @@ def park(roll: RollRecord, shot: Shot, every_mm: float) -> None:
         roll.remember("parked", {"position_mm": shot.position_mm, "png": base64.b64encode(png).decode()})
 
 
-def recognise(roll: RollRecord, shot: Shot) -> float | None:
+def place_cloth(roll: RollRecord, travel: Travel, settings: Settings, shot: Shot | None, now_s: float) -> bool:
+    """Tie the first frame, or the lack of one, to a place on the roll. Returns whether earlier places still hold."""
+    now_mm = shot.position_mm if shot else travel.at(now_s)
+    usual_mm = settings.cameras[0].view_length_mm
+    view_mm = shot.length_mm if shot else usual_mm  # a replay's pictures may be of any size
+    if not roll.is_resumed:
+        roll.start_at(roll.origin_mm + (now_mm + (usual_mm - view_mm) / 2 if shot else 0.0))
+        return True
+    if shot and (position_mm := _recognise(roll, shot)) is not None:
+        travel.shift(position_mm - now_mm)
+        return True
+    travel.shift(roll.end_mm + settings.decided_within_mm() + 2 * view_mm - now_mm)
+    message = "an unknown length of cloth passed while the inspector was not running"
+    log.warning(message)
+    roll.open_fault("restart", "restart", message)
+    roll.extend_to(roll.end_mm + view_mm)
+    roll.close_fault("restart")
+    return False
+
+
+def _recognise(roll: RollRecord, shot: Shot) -> float | None:
     """The position at which the shot was taken, if it shows the cloth that was parked."""
     parked = roll.recall("parked")
     pixels = parked and cv2.imdecode(np.frombuffer(base64.b64decode(parked["png"]), np.uint8), cv2.IMREAD_GRAYSCALE)

@@ -12,6 +12,7 @@ from edge_inspector.line.status import StyleStatus
 from edge_inspector.records.database import read_state
 from edge_inspector.records.store import Row
 from edge_inspector.roll.coverage import Coverage
+from edge_inspector.roll.grading import METRE, YARD
 from edge_inspector.roll.inspected_area import Patch
 from edge_inspector.roll.patches import area_mm2, moved
 from edge_inspector.roll.tracking import MEMORY_MM, Sighting, Track
@@ -47,6 +48,11 @@ class RollRecord:
     @property
     def end_mm(self) -> float:
         return self.origin_mm + self._row["length_mm"]
+
+    def spell(self, along_mm: float) -> str:
+        """In the unit that the console and the reports use."""
+        unit = YARD if self._settings.grading.unit == "yards" else METRE
+        return f"{along_mm / unit.length_mm:.3f} {unit.symbol}"
 
     def recall(self, key: str, default: Any = None) -> Any:
         return self._state.get(key, default)

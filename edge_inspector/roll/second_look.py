@@ -4,6 +4,7 @@ What has moved with the cloth is a fault. What has stayed in the same pixels is 
 still in view, was passing by. Anything that cannot be told counts as a fault.
 """
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -96,14 +97,16 @@ class SecondLook:
         """The sightings that show the suspect to be a fault, if it is one."""
         travel_mm = second.position_mm - first.position_mm
         in_view, same_pixels = common(suspect.patch, second.area), moved(suspect.patch, travel_mm)
-        with_cloth = {seen: likeness(in_view, common(seen.patch, first.area)) for seen in second.sightings}
-        with_lens = max(second.sightings, key=lambda seen: likeness(same_pixels, seen.patch), default=None)
+        nearby = grown(suspect.patch, min(NEAR_MM, self.distance_mm), NEAR_MM)
+        lane = grown(nearby, math.inf, 0)
+        in_lane = [seen for seen in second.sightings if touches(lane, seen.patch)]
+        with_cloth = {seen: likeness(in_view, common(seen.patch, first.area)) for seen in in_lane}
+        with_lens = max(in_lane, key=lambda seen: likeness(same_pixels, seen.patch), default=None)
         stayed = likeness(same_pixels, with_lens.patch) if with_lens and not _runs(suspect, first) else 0.0
         if with_lens and stayed > max(_ALIKE, max(with_cloth.values()) + _CLEAR_LEAD):
             patch = moved(around(same_pixels, with_lens.patch), -second.position_mm)
             self.dirt.append(Dirt(patch, max(suspect.score, with_lens.score) > first.record_level))
             return []
-        nearby = grown(suspect.patch, min(NEAR_MM, self.distance_mm), NEAR_MM)
         if holds(grown(second.area, 0, NEAR_MM), nearby) and not any(
             touches(nearby, seen.patch) for seen in with_cloth
         ):

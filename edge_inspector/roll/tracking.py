@@ -13,7 +13,7 @@ NEAR_MM = 6.0  # sightings this close are one fault
 YARN_GAP_MM = 30.0  # a fault in one yarn fades in and out, so it bridges longer gaps along that yarn
 MEMORY_MM = 100_000.0  # how far the cloth can run backwards and still be recognised
 _YARN_WANDER_MM = 2.0
-_BUCKET_MM = 500.0
+_BUCKET_MM = 100.0
 _MOST_PARTS = 64
 
 
@@ -47,13 +47,12 @@ class Tracker:
 
     def find(self, sighting: Sighting) -> Track | None:
         """The strongest track that the sighting is part of."""
-        reach = _reach(sighting.patch, sighting.shape)
-        near = (track for bucket in _buckets(reach) for track in self._buckets.get(bucket, ()))
+        furthest = grown(sighting.patch, YARN_GAP_MM, YARN_GAP_MM)
+        near = (track for bucket in _buckets(sighting.patch) for track in self._buckets.get(bucket, ()))
         matches = [
             track
             for track in near
-            if touches(reach, track.patch) or touches(sighting.patch, _reach(track.patch, track.shape))
-            if any(_joins(sighting, part, track.shape) for part in track.parts)
+            if touches(furthest, track.patch) and any(_joins(sighting, part, track.shape) for part in track.parts)
             if not track.closed or sighting.patch.end_mm <= max(self._cut_mm, track.patch.end_mm) + NEAR_MM
         ]
         return max(matches, key=lambda track: (not track.closed, track.score), default=None)
@@ -61,14 +60,17 @@ class Tracker:
     def add(self, sightings: Iterable[Sighting]) -> dict[Track, Sighting]:
         """Each open track that is new or was seen again, with its strongest new sighting."""
         seen: dict[Track, Sighting] = {}
-        waiting = sorted(sightings, key=lambda sighting: -sighting.score)
+        waiting = {sighting: self.find(sighting) for sighting in sorted(sightings, key=lambda one: -one.score)}
         while waiting:
             # Grow tracks before starting one, so that the pieces of a fault join up in whatever order they come.
-            joined = next(((sighting, track) for sighting in waiting if (track := self.find(sighting))), None)
-            sighting, track = joined or (waiting[0], Track(waiting[0].patch, 0.0, waiting[0].shape))
-            waiting.remove(sighting)
+            sighting = max(waiting, key=lambda one: waiting[one] is not None)
+            track = waiting.pop(sighting) or Track(sighting.patch, 0.0, sighting.shape)
             if not track.closed:
                 self._extend(track, sighting)
+                furthest = grown(sighting.patch, YARN_GAP_MM, YARN_GAP_MM)
+                for other, joined in waiting.items():
+                    if not joined and touches(furthest, other.patch) and _joins(other, sighting.patch, track.shape):
+                        waiting[other] = track
                 if track not in seen or sighting.score > seen[track].score:
                     seen[track] = sighting
         return seen

@@ -68,7 +68,7 @@ def _convert(node: yaml.Node, key: Key, lines: dict[Key, int], path: Path) -> An
         line = name.start_mark.line + 1
         if not isinstance(name, yaml.ScalarNode):
             raise InputError(f"{path}, line {line}: a key must be a plain word")
-        if node.flow_style and name.value.isdecimal():
+        if isinstance(node, yaml.MappingNode) and node.flow_style and name.value.isdecimal():
             raise InputError(f"{path}, line {line}: in braces a comma ends the number; write a decimal point")
         inner = (*key, name.value)
         if inner in lines:

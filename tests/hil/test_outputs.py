@@ -1,5 +1,7 @@
 """Alarms, stops, the buttons, and the levels on the pins."""
 
+import re
+
 import pytest
 
 from edge_inspector.simulation.faults import plant
@@ -46,6 +48,12 @@ def test_too_many_defects_in_a_length_stop_the_loom(tmp_path, bundle_path):
         hil.run_until(lambda: hil.status.stop)
         assert hil.status.stop == "3 defects within 200 mm"
         assert hil.status.counters.defects == 4
+
+
+def test_an_alarm_gives_the_place_in_the_unit_of_the_reports(tmp_path, bundle_path):
+    with simulated_line(tmp_path, bundle_path, [HOLE], grading={"unit": "yards"}) as hil:
+        hil.run_to(150)
+        assert re.fullmatch(r"defect 1 at 0\.1[01]\d yd, \d+ mm across", hil.status.alarm)
 
 
 def test_a_trial_records_everything_and_drives_nothing(tmp_path, bundle_path):

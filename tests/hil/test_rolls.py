@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from edge_inspector.errors import InputError
+from edge_inspector.line.loop import Loop
 from edge_inspector.simulation.faults import plant
 from tests.hil.harness import simulated_line
 
@@ -62,6 +63,19 @@ def test_after_a_restart_at_rest_the_roll_the_marks_and_the_alarm_go_on(tmp_path
         hil.stop()
         assert [defect["mark"] for defect in hil.rows("defects")] == ["marked", "marked"]
         assert (len(hil.rows("rolls")), hil.gaps(), hil.rows("faults")) == (1, [], [])
+
+
+def test_marks_in_flight_on_a_slow_loom_survive_a_kill(tmp_path, bundle_path, monkeypatch):
+    with simulated_line(tmp_path, bundle_path, HOLES[:1], camera={"frames_per_s": 6}) as hil:
+        hil.run_to(130)
+        hil.run_to(200, 5)
+        monkeypatch.setattr(Loop, "wind_up", lambda loop: None)
+        hil.stop()
+        hil.clock.sleep(1)
+        hil.start()
+        hil.run_to(400)
+        assert hil.rig.marks_mm == [pytest.approx(100, abs=5)]
+        assert hil.rows("faults") == []
 
 
 def test_cloth_that_passed_during_a_restart_is_never_called_inspected(tmp_path, bundle_path):

@@ -50,6 +50,7 @@ def _millimetres(text: Any) -> float:
 @click.option("--marker-only", is_flag=True, help="Only make the test marks.")
 def command(config_path: Path, target: Path | None, ruler: bool, marker_only: bool) -> None:
     """Measure the scale, the travel and the marker's place, and save them in the config."""
+    from edge_inspector.cli.line_setup import on_signals
     from edge_inspector.hardware.devices import Board
     from edge_inspector.line.calibration.guide import Guide
     from edge_inspector.line.calibration.target import write_target
@@ -65,6 +66,7 @@ def command(config_path: Path, target: Path | None, ruler: bool, marker_only: bo
         raise InputError(f"{config_path}: only a real rig can be calibrated")
     if not os.access(config_path.resolve().parent, os.W_OK):
         raise InputError(f"{config_path}: the figures could not be saved here; run this with sudo")
+    on_signals()
     guide = Guide(settings, Board(), Terminal())
     if not marker_only:
         guide.measure_cameras(ruler)

@@ -22,12 +22,13 @@ def command(config_path: Path, simulate: bool, out: Path, frames: int, spacing_m
     """Save frames of good cloth to teach from, while the loom runs."""
     from tqdm import tqdm
 
-    from edge_inspector.cli.line_setup import open_board, read_settings, start_loom
+    from edge_inspector.cli.line_setup import on_signals, open_board, read_settings, start_loom
     from edge_inspector.hardware.devices import open_devices
     from edge_inspector.line.recording import Recording
     from edge_inspector.line.sensors import Sensors
 
     settings = read_settings(config_path, simulate)
+    on_signals()
     with (
         open_board(settings, fast=True, with_faults=False) as board,
         open_devices(settings, board) as devices,

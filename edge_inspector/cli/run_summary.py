@@ -1,0 +1,30 @@
+"""What `edge-inspector run` prints at its end. On the simulated loom, that includes where the ink landed."""
+
+from edge_inspector.line.status import LineStatus
+from edge_inspector.simulation.rig import Rig
+from edge_inspector.simulation.scoring import score_marks
+
+
+def summarise(status: LineStatus, rig: Rig | None) -> list[str]:
+    counters = status.counters
+    lines = [
+        f"{status.roll_name}: {status.position_mm / 1000:.2f} m. "
+        f"This run: {counters.frames_inspected} frames inspected, {counters.defects} defects, "
+        f"{counters.alarms} alarms, {counters.marks} marks, {counters.faults} faults."
+    ]
+    if rig and (marker := rig.truth.outputs.marker) and not rig.truth.trial:
+        passed_mm = rig.loom.position_mm - marker.distance_mm
+        due = [fault for fault in rig.cloth.faults if fault.start_mm < passed_mm + 30]
+        score = score_marks(due, rig.marks_mm)
+        for fault in due:
+            name = f"{fault.kind.replace('_', ' ')} at {fault.along_mm / 1000:.3f} m"
+            if fault in score.errors_mm:
+                lines.append(f"  {name}: marked, {score.errors_mm[fault]:.1f} mm off")
+            elif fault.end_mm < passed_mm - 100:
+                lines.append(f"  {name}: NOT marked")
+        lines.append(f"  marks away from any planted fault: {len(score.stray_mm)}")
+    if status.style and (faint := counters.defects - counters.alarms) > 0:
+        lines.append(
+            f"Recorded but not marked, as they score under the mark level of {status.style.mark_level:.2f}: {faint}"
+        )
+    return lines
