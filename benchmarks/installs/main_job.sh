@@ -1,7 +1,7 @@
 #!/bin/bash
 # Installs a wheel or a git URL with pip in a new folder, and does the main job there on the simulated loom.
 set -euo pipefail
-source=${1:?usage: main_job.sh file:///PATH.whl|git+file:///PATH}
+source=${1:?usage: main_job.sh file:///PATH.whl|git+file://localhost/PATH}
 folder=$(mktemp -d)
 trap 'rm -rf "$folder"' EXIT
 cd "$folder"
