@@ -5,13 +5,13 @@
 The simulated loom draws its frames and turns its encoder in the same process, which a real line does not pay for.
 """
 
-import sys
 import time
 
 import click
 import numpy as np
 
 from benchmarks.line_rig import benchmark_line, bundle_argument, describe_marks
+from edge_inspector.line.line import shorten_pauses
 from edge_inspector.simulation.faults import scatter
 
 SPEED_MM_PER_S = 500
@@ -27,11 +27,11 @@ RIG = {
 @click.option("--seconds", default=60)
 @click.option("--detector")
 def main(bundle, seconds, detector):
-    sys.setswitchinterval(0.001)  # as `run` does
     length_mm = seconds * SPEED_MM_PER_S
     faults = scatter(300, 200, (length_mm - 800) // 200, [(0, 182)])
     detection = {"threads": None, "detector": detector}
     with benchmark_line(bundle, faults=faults, real_clock=True, detection=detection, **RIG) as hil:
+        shorten_pauses()
         delays_s = set()
 
         def is_over():

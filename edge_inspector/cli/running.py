@@ -1,7 +1,6 @@
 """`edge-inspector run`, wired together."""
 
 import math
-import sys
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
@@ -10,7 +9,7 @@ from edge_inspector.cli.run_summary import summarise
 from edge_inspector.cli.services import serve
 from edge_inspector.errors import InputError
 from edge_inspector.hardware.devices import open_devices
-from edge_inspector.line.line import Line
+from edge_inspector.line.line import Line, shorten_pauses
 from edge_inspector.line.service import notify, write_safe_levels
 from edge_inspector.settings.schema import Settings
 from edge_inspector.settings.wiring import wired
@@ -23,7 +22,6 @@ def run_line(settings: Settings, metres: float | None, fast: bool, safe_levels: 
         raise InputError("--fast runs on simulated time, so it needs --simulate")
     signals: list[int] = []
     on_signals(lambda number, _: signals.append(number))
-    sys.setswitchinterval(0.001)  # the longest that another thread can keep the marker waiting
     if safe_levels:
         write_safe_levels(safe_levels, settings)
     with ExitStack() as stack:
@@ -35,6 +33,7 @@ def run_line(settings: Settings, metres: float | None, fast: bool, safe_levels: 
         line = stack.enter_context(Line(settings, devices))
         if not fast:
             services.enter_context(serve(settings, line))
+        shorten_pauses()
         notify("READY=1")
         line.run(until=lambda: signals or line.is_ready, for_s=5.0)
         start_loom(board)

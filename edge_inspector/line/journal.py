@@ -1,5 +1,6 @@
 """Writes to the store from a thread of its own, so that slow or full storage never holds up a mark."""
 
+import logging
 import sqlite3
 import threading
 from collections.abc import Callable
@@ -9,6 +10,8 @@ from edge_inspector.errors import InputError
 from edge_inspector.hardware.clock import Clock
 from edge_inspector.hardware.worker import Worker
 from edge_inspector.records.store import Row, Store
+
+log = logging.getLogger(__name__)
 
 FLUSH_EVERY_S = 5.0
 _STALLED_S = 5.0
@@ -101,6 +104,8 @@ class Journal:
             with self._writing:
                 self.flush()
                 self.store.close()
+        if self._waiting:
+            log.error("%d rows are lost: %s", len(self._waiting), self.trouble)
 
     def _write(self, rows: dict[Key, Row | None]) -> str | None:
         try:

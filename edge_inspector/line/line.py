@@ -1,7 +1,9 @@
 """The running line as others see it: a status to read, and commands that any thread may give."""
 
+import gc
 import logging
 import math
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -20,6 +22,12 @@ log = logging.getLogger(__name__)
 
 HUNG_AFTER_S = 20.0
 _PUBLISH_EVERY_S = 0.1
+
+
+def shorten_pauses() -> None:
+    """Call once the line is built: at 30 m/min, a pause of 2 ms moves a mark by 1 mm."""
+    sys.setswitchinterval(0.001)  # the longest that another thread can keep the marker waiting
+    gc.freeze()  # a full collection then passes over all that was imported
 
 
 class Line:

@@ -31,7 +31,7 @@ log = logging.getLogger(__name__)
 STANDING_MM_PER_S = 0.3
 _LOOM_PACE_MM_PER_S = 20.0  # faster cloth is out of view before a restart is over
 _ROUNDS_EVERY_S = 0.1
-_QUIET_BEFORE_MARK_S = 0.01
+_QUIET_BEFORE_MARK_S = 0.01, 0.05  # at least and at most; in between, as long as a turn has lately taken
 _BEHIND_FAULT_S = 3.0
 
 
@@ -66,6 +66,7 @@ class Loop:
         self._is_placed = False  # whether the cloth has been tied to the roll since the start
         self._is_running_out = False
         self._breaks = 0
+        self._turn_s = 0.0
         self._rounds_s = self._forgot_mm = -math.inf
 
     @property
@@ -84,8 +85,9 @@ class Loop:
         pressed = [name for name, contact in self._inputs.items() if contact.poll(now_s)]
         travel.tick(now_s, "loom_running" in self._inputs and self._inputs["loom_running"].is_on)
         mark_in_s = self.marking.step(travel, now_s) if self._is_placed else math.inf
-        if 0 < mark_in_s < _QUIET_BEFORE_MARK_S and self.sensors.travel.speed_mm_per_s() > 50:
-            return max(mark_in_s, 0.0005)  # start nothing that could make the mark late
+        quiet_s = min(max(1.5 * self._turn_s, _QUIET_BEFORE_MARK_S[0]), _QUIET_BEFORE_MARK_S[1])
+        if 0 < mark_in_s < quiet_s and travel.speed_mm_per_s() > 50:
+            return min(max(mark_in_s, 0.0005), TICK_S)  # start nothing that could make the mark late
         if "acknowledge" in pressed:
             self.signals.acknowledge()
         if "new_roll" in pressed:
@@ -99,7 +101,9 @@ class Loop:
         if now_s - self._rounds_s >= _ROUNDS_EVERY_S:
             self._rounds_s = now_s
             self._make_rounds(now_s)
-        return min(TICK_S, max(mark_in_s - (self.clock.now() - now_s), 0.002))
+        took_s = self.clock.now() - now_s
+        self._turn_s = max(took_s, 0.99 * self._turn_s)
+        return min(TICK_S, max(mark_in_s - took_s, 0.002))
 
     def next_roll(self, name: str | None) -> None:
         self.roll.next_roll(name)

@@ -23,7 +23,7 @@ from edge_inspector.simulation.rig import Rig
 from edge_inspector.simulation.setup import weave_cloth
 from edge_inspector.simulation.stills import still_frame
 from edge_inspector.simulation.weave import Weave
-from tests.hil.harness import make_settings, write_config
+from tests.hil.harness import make_settings, simulated_line, write_config
 
 SLOW = {"cloth": {"top_speed_m_per_min": 1}, "simulation": {"speed_m_per_min": 6}}
 REPLAY = {"simulation": {"enabled": False}, "console": {"enabled": False}, "cloth": {"top_speed_m_per_min": 20}}
@@ -101,6 +101,15 @@ def test_simulating_a_real_lines_config_keeps_out_of_its_records(tmp_path, bundl
     result = run("--config", config, "--simulate", "--fast", "--bundle", bundle_path, "--metres", 0.6)
     assert re.search(r"hole at 0\.\d+ m: marked, [0-4]\.\d mm off", result.stdout), result.stderr
     assert [path.name for path in (tmp_path / "records").iterdir()] == ["simulated"]
+
+
+def test_a_users_photographs_can_be_the_cloth(tmp_path, bundle_path):
+    for number in range(3):
+        faults = [plant("hole", 60, 20)] * (number == 1)
+        write_image(tmp_path / f"{number}.png", still_frame(size=(320, 1024), seed=number, faults=faults)[0])
+    with simulated_line(tmp_path, bundle_path, simulation={"photographs": tmp_path}) as hil:
+        hil.run_to(470)
+        assert pytest.approx(125 + 60, abs=3) in hil.rig.marks_mm  # each photograph gives 3 mm to the join
 
 
 def test_without_a_camera_library_it_stops_and_never_simulates(tmp_path, bundle_path):
