@@ -1,22 +1,86 @@
-"""Sets each source's threshold on good frames kept out of training, through the device's own code."""
+"""Sets the level at which each source of evidence records a defect."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
 
 from edge_inspector.detection.bundle import Bundle
-from edge_inspector.detection.cloth import Cloth
-from edge_inspector.detection.evidence import SOURCES, fuse
-from edge_inspector.detection.inspector import all_cores
-from edge_inspector.progress import progress
-from model_tools.tail import fit_tail
+from edge_inspector.detection.manifest import Calibration
+from model_tools.survey.photos import Photo, random_samples
+from model_tools.tail import Peaks, Tail, fit_tail
+from model_tools.trial import Trial
+
+_RECORDS_A_FRAME = 0.01
+_MOST_RECORDS_A_MEGAPIXEL = 0.1  # so that small frames do not add up to more
+_KEPT_OUT_PEAKS = 10
+_VOUCHED_SCORE = 0.92
 
 
-def calibrate(bundle: Bundle, kept_out: Sequence[Cloth]) -> Bundle:
-    names = ["mscdae", "ncsr"] + ["segmenter"] * ("segmenter" in bundle.networks) + ["hue"] * (bundle.channels == 3)
-    maps = {}
-    for name in progress(names, "Thresholds"):
-        source = SOURCES[name](bundle, all_cores())
-        maps[name] = [source(cloth, {}) for cloth in kept_out]
-    calibrations = {name: fit_tail(maps[name], 1.0) for name in names}
-    bundle = bundle.extended(calibrations=calibrations)
-    fused = [fuse(bundle, *pair) for pair in zip(maps["mscdae"], maps["ncsr"], strict=True)]
-    return bundle.extended(calibrations=calibrations | {"fused": fit_tail(fused)})
+@dataclass(frozen=True)
+class Rule:
+    least_level: float  # however even the teaching cloth, less than this is no fault
+    rate_share: float  # of the recording rate
+    outline_share: float  # regions grow down to this score
+
+
+_PAPERS_RULE = Rule(4.0, 1, 0.6)  # in deviations
+_LINES_RULE = Rule(0.0, 0.1, 0.7)
+RULES = {
+    "segmenter": Rule(2.0, 1, 0.85),
+    "mscdae": _PAPERS_RULE,
+    "ncsr": _PAPERS_RULE,
+    "fused": _PAPERS_RULE,
+    "rows": _LINES_RULE,
+    "columns": _LINES_RULE,
+    "hue": Rule(6.0, 0.1, 0.7),
+}
+
+
+def recording_rate(frames: Sequence[Peaks]) -> float:
+    """False alarms a megapixel at score 1."""
+    return min(_RECORDS_A_FRAME / float(np.median([f.megapixels for f in frames])), _MOST_RECORDS_A_MEGAPIXEL)
+
+
+def _tail(everything: Sequence[Peaks], kept_out: Sequence[Peaks], rate: float) -> Tail:
+    """The kept-out frames place the tail. They are too few to give its slope, and may happen to be the cleanest:
+    the learned frames help with both, and can only raise the level."""
+    pooled, unseen = fit_tail(everything), fit_tail(kept_out, _KEPT_OUT_PEAKS)
+    placed = Tail(unseen.start, pooled.scale, unseen.peaks_per_megapixel)
+    return max(pooled, placed, key=lambda tail: tail.level(rate))
+
+
+def _calibrate(name: str, peaks: dict[Photo, Peaks], kept_out: Sequence[Photo], as_published: bool) -> Calibration:
+    rule, samples = RULES[name], [peaks[photo] for photo in random_samples(list(peaks))]
+    rate = recording_rate(samples) * rule.rate_share
+    tail = _tail(samples, [peaks[photo] for photo in kept_out if photo in peaks], rate)
+    base = float(np.median([frame.usual for frame in samples]))
+    level = max(tail.level(rate), rule.least_level, base + 1e-3)
+    outline = base + rule.outline_share * (level - base)
+    if as_published:  # the evidence is already the ratio to the paper's own limit
+        base, level, outline = 0, 1, 1
+    return Calibration(
+        base=base,
+        level=level,
+        outline=outline,
+        tail_start=tail.start,
+        tail_scale=tail.scale,
+        tail_peaks_per_megapixel=tail.peaks_per_megapixel,
+    )
+
+
+def calibrate(bundle: Bundle, trial: Trial, kept_out: Sequence[Photo]) -> Bundle:
+    paper = bundle.manifest.preset == "paper"
+    return bundle.extended(
+        calibrations={name: _calibrate(name, peaks, kept_out, paper and name != "hue") for name, peaks in trial.items()}
+    )
+
+
+def passing_vouched(bundle: Bundle, trial: Trial) -> Bundle:
+    """Raises each level as far as it takes for the vouched frames to pass, with a little to spare."""
+    calibrations = dict(bundle.manifest.calibrations)
+    for name, scale in calibrations.items():
+        highest = max((peaks.highest for photo, peaks in trial[name].items() if photo.vouched), default=scale.base)
+        level = max(scale.level, scale.base + (highest - scale.base) / _VOUCHED_SCORE)
+        calibrations[name] = scale.model_copy(update={"level": level})
+    return bundle.extended(calibrations=calibrations)

@@ -2,8 +2,6 @@
 
 import contextlib
 import logging
-import os
-import sys
 import warnings
 from collections.abc import Iterator
 
@@ -13,23 +11,18 @@ import tensorflow as tf
 from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
 
 from edge_inspector.detection.flatten import STEPS_PER_DEVIATION
+from edge_inspector.quiet import native_chatter_silenced
 
 
 @contextlib.contextmanager
 def _converter_silenced() -> Iterator[None]:
-    """The converter's native code chatters on standard error; its failures still arrive as exceptions."""
-    sys.stderr.flush()
-    kept = os.dup(2)
     logging.disable(logging.WARNING)
     try:
-        with open(os.devnull, "w") as nowhere, warnings.catch_warnings():
+        with native_chatter_silenced(), warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            os.dup2(nowhere.fileno(), 2)
             yield
     finally:
         logging.disable(logging.NOTSET)
-        os.dup2(kept, 2)
-        os.close(kept)
 
 
 def export(model: keras.Model, samples: np.ndarray | None) -> bytes:

@@ -10,7 +10,7 @@ from edge_inspector.detection.bundle import Bundle
 from edge_inspector.detection.cloth import Cloth
 from edge_inspector.detection.flatten import STEPS_PER_DEVIATION
 from edge_inspector.detection.manifest import Stretch
-from edge_inspector.detection.pyramid import gaussian_pyramid, to_int8
+from edge_inspector.detection.pyramid import LEVELS, to_int8
 from edge_inspector.progress import progress
 from model_tools.autoencoders import range_samples, train_autoencoder
 from model_tools.dictionaries import PAPER_LEVELS, REDUCED_LEVELS, learn_dictionaries, stretch_slope
@@ -18,11 +18,9 @@ from model_tools.export import export
 from model_tools.options import Options
 from model_tools.segmenter.swatch import Swatch
 
-LEVELS = 3
-
 
 def with_level_gains(bundle: Bundle, pieces: Sequence[Cloth]) -> Bundle:
-    spreads = np.median([[level.std() for level in gaussian_pyramid(p.flat, [1] * LEVELS)] for p in pieces], axis=0)
+    spreads = np.median([[level.std() for level in piece.pyramid] for piece in pieces], axis=0)
     return bundle.extended(level_gains=(1.0, *(STEPS_PER_DEVIATION / np.maximum(spreads[1:], 1)).tolist()))
 
 
@@ -31,9 +29,10 @@ def _by_level(pyramids: Iterable[Sequence[np.ndarray]]) -> list[Sequence[np.ndar
 
 
 def teach_mscdae(bundle: Bundle, pieces: Sequence[Cloth], options: Options, rng: np.random.Generator) -> Bundle:
-    bundle = bundle.extended(mscdae_levels=LEVELS)
     manifest, networks = bundle.manifest, {}
-    levels = _by_level([to_int8(level) for level in mscdae.input_levels(piece, manifest)] for piece in pieces)
+    levels = _by_level(
+        [to_int8(level) for level in mscdae.input_levels(piece, manifest, range(LEVELS))] for piece in pieces
+    )
     for index, images in enumerate(levels):
         swatch = Swatch(images, manifest.look.contrast / manifest.level_gains[index], rng, samples=8)
         label = f"MSCDAE level {index + 1} of {LEVELS}"

@@ -32,3 +32,12 @@ def sample_pieces(cloths: Iterable[Cloth], count: int, megapixels: float, rng: n
         top, left = rng.integers(len(cloth.flat) - height + 1), rng.integers(cloth.flat.shape[1] - width + 1)
         pieces.append(cut_piece(cloth, int(top), int(left), height, width))
     return pieces
+
+
+def piece_around(cloth: Cloth, place_px: tuple[int, int]) -> Cloth:
+    """Small enough that most crops of it hold the place."""
+    top, left = (
+        max(0, min(at - _LEAST_SIDE_PX // 2, length - _LEAST_SIDE_PX))
+        for at, length in zip(place_px, cloth.flat.shape, strict=True)
+    )
+    return cut_piece(cloth, top, left, _LEAST_SIDE_PX, _LEAST_SIDE_PX)

@@ -11,15 +11,18 @@ from edge_inspector.detection.inspector import all_cores
 from edge_inspector.detection.mscdae import Mscdae, patch_norms
 from edge_inspector.detection.ncsr import Ncsr
 from edge_inspector.detection.paper_rules import inner_window
-from edge_inspector.detection.pooling import pooled_views
+from edge_inspector.detection.pooling import cell_strengths
 
 GAMMA = 2  # Mei section 3.1.4
+_LEAST_DEVIATION = 0.3  # steps of int8: about what rounding leaves
 _LEAST_COLOUR_DEVIATION = 0.002  # a change of colour far too small to see is no fault, however even the cloth
 
 
-def _view_deviations(method: Mscdae | Ncsr, pieces: Sequence[Cloth]) -> np.ndarray:
-    squares = [[np.square(pooled_views(r)).mean(axis=(1, 2)) for r in method.residuals(piece)] for piece in pieces]
-    return np.sqrt(np.mean(squares, axis=0)) + np.float32(1e-3)
+def _level_spreads(method: Mscdae | Ncsr, pieces: Sequence[Cloth]) -> np.ndarray:
+    """For each level, the usual strength of a cell's residual and its deviation within a frame."""
+    moments = [[(np.median(s), s.var()) for s in map(cell_strengths, method.residuals(piece))] for piece in pieces]
+    usual, variance = np.median(moments, axis=0).T
+    return np.stack([usual, np.maximum(np.sqrt(variance), _LEAST_DEVIATION)], axis=1)
 
 
 def _level_thresholds(method: Mscdae, pieces: Sequence[Cloth]) -> np.ndarray:
@@ -49,8 +52,8 @@ def with_statistics(bundle: Bundle, pieces: Sequence[Cloth]) -> Bundle:
         arrays = {"mscdae/thresholds": _level_thresholds(mscdae, pieces), "ncsr/limits": _residual_limits(ncsr, pieces)}
     else:
         arrays = {
-            "mscdae/deviations": _view_deviations(mscdae, pieces),
-            "ncsr/deviations": _view_deviations(ncsr, pieces),
+            "mscdae/spreads": _level_spreads(mscdae, pieces),
+            "ncsr/spreads": _level_spreads(ncsr, pieces),
         }
     if bundle.channels == 3:
         arrays["hue/whitenings"] = _colour_whitenings(pieces)

@@ -1,36 +1,55 @@
-"""Fits the tail of good cloth's evidence, and sets the level at which a defect is recorded."""
+"""Fits the tail of good cloth's evidence: past some height, its peaks thin out exponentially."""
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
 from edge_inspector.detection.grid import CELL_PX
-from edge_inspector.detection.manifest import Calibration
+from edge_inspector.detection.pooling import sparse_median
 
-RECORD_RATE_PER_MEGAPIXEL = 0.05
+TAIL_PEAKS = 30
 _PEAK_WINDOW = np.ones((9, 9), np.uint8)  # peaks closer than this many cells are one
 
 
-def peaks_of(evidence: np.ndarray) -> np.ndarray:
-    """The highest local maxima, highest first."""
-    tops = (evidence >= cv2.dilate(evidence, _PEAK_WINDOW)).view(np.uint8)
-    _, first = np.unique(cv2.connectedComponents(tops)[1][tops > 0], return_index=True)  # a plateau counts once
-    return np.sort(evidence[tops > 0][first])[::-1][:200]
+@dataclass(frozen=True)
+class Peaks:
+    """What is kept of one frame's evidence."""
+
+    heights: np.ndarray  # the highest local maxima, highest first
+    place_px: tuple[int, int]  # of the highest, down and across the cloth
+    usual: float
+    megapixels: float
+
+    @property
+    def highest(self) -> float:
+        return float(self.heights[0])
 
 
-def fit_tail(maps: Sequence[np.ndarray], least_level: float = -math.inf) -> Calibration:
-    """Peaks over a threshold, with an exponential tail."""
-    megapixels = sum(evidence.size for evidence in maps) * CELL_PX**2 / 1e6
-    peaks = np.sort(np.concatenate([peaks_of(evidence) for evidence in maps]))[::-1]
-    count = max(1, min(30, len(peaks) - 1))
-    start = float(peaks[min(count, len(peaks) - 1)])
-    scale = max(float(peaks[:count].mean()) - start, 1e-3)
-    rate = count / megapixels
-    base = float(np.median([np.median(evidence) for evidence in maps]))
-    level = max(start + scale * math.log(rate / RECORD_RATE_PER_MEGAPIXEL), least_level, base + 1e-3)
-    outline = base + 0.7 * (level - base)
-    return Calibration(
-        base=base, level=level, outline=outline, tail_start=start, tail_scale=scale, tail_peaks_per_megapixel=rate
-    )
+def find_peaks(evidence: np.ndarray, most: int = TAIL_PEAKS + 1) -> Peaks:
+    # Equal heights count once: they are a plateau.
+    heights = np.unique(evidence[evidence >= cv2.dilate(evidence, _PEAK_WINDOW)])[::-1][:most].copy()
+    across, down = cv2.minMaxLoc(evidence)[3]
+    place_px = (down * CELL_PX, across * CELL_PX)
+    return Peaks(heights, place_px, sparse_median(evidence), evidence.size * CELL_PX**2 / 1e6)
+
+
+@dataclass(frozen=True)
+class Tail:
+    start: float
+    scale: float
+    peaks_per_megapixel: float  # above the start
+
+    def level(self, rate_per_megapixel: float) -> float:
+        """The height that peaks pass so often."""
+        return self.start + self.scale * math.log(self.peaks_per_megapixel / rate_per_megapixel)
+
+
+def fit_tail(frames: Sequence[Peaks], count: int = TAIL_PEAKS) -> Tail:
+    """Peaks over a threshold: the scale is the mean excess of the highest `count` over the next."""
+    heights = np.sort(np.concatenate([frame.heights for frame in frames]))[::-1][: count + 1]
+    count = max(1, len(heights) - 1)
+    scale = max(float(heights[:count].mean() - heights[-1]), 1e-3)
+    return Tail(float(heights[-1]), scale, count / sum(frame.megapixels for frame in frames))

@@ -1,6 +1,8 @@
 """The cloth in a frame, made ready for the detectors. Teaching and inspecting both come through here."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -10,6 +12,7 @@ from edge_inspector.detection.dust import DustRemover
 from edge_inspector.detection.edges import find_cloth
 from edge_inspector.detection.flatten import flatten
 from edge_inspector.detection.manifest import Axis
+from edge_inspector.detection.pyramid import gaussian_pyramid
 from edge_inspector.detection.results import Box, Reason
 from edge_inspector.detection.spectrum import PATCH_PX
 from edge_inspector.detection.style_check import StyleCheck
@@ -26,6 +29,14 @@ class Cloth:
     pixels: np.ndarray  # as the camera gave them, grey or BGR
     grey: np.ndarray
     flat: np.ndarray  # int8, with lighting and dust taken out
+
+    @cached_property
+    def pyramid(self) -> list[np.ndarray]:
+        return gaussian_pyramid(self.flat)
+
+    def level(self, index: int, gains: Sequence[float]) -> np.ndarray:
+        """A level of the pyramid, with the contrast restored that blurring took."""
+        return self.pyramid[index] * np.float32(gains[index]) if index else self.pyramid[0]
 
 
 def colour_of(pixels: np.ndarray) -> np.ndarray:

@@ -25,7 +25,7 @@ def shrink(image: np.ndarray, factor: int) -> np.ndarray:
 @lru_cache(maxsize=32)
 def _axis_basis(length_px: int, block_px: int) -> tuple[np.ndarray, np.ndarray]:
     """Legendre polynomials at the pixels and at the block centres. Longer frames get more freedom to bend."""
-    degree = 1 if length_px < 384 else min(8, 2 + (length_px - 384) // 600)
+    degree = 1 if length_px < 300 else min(8, 2 + max(0, length_px - 384) // 600)
     pixels = np.arange(length_px) + 0.5
     blocks = (np.arange(length_px // block_px) + 0.5) * block_px
     at_pixels, at_blocks = (np.polynomial.legendre.legvander(2 * at / length_px - 1, degree) for at in (pixels, blocks))

@@ -1,7 +1,8 @@
 """A frame in, a verdict and regions out."""
 
 import os
-from functools import reduce
+from dataclasses import replace
+from functools import partial, reduce
 
 import cv2
 import numpy as np
@@ -12,7 +13,8 @@ from edge_inspector.detection.bundle import Bundle
 from edge_inspector.detection.cloth import Cloth, ClothReader
 from edge_inspector.detection.evidence import SOURCES, sources_of
 from edge_inspector.detection.manifest import Axis
-from edge_inspector.detection.regions import find_regions
+from edge_inspector.detection.masks import cells_to_pixels, refined_mask
+from edge_inspector.detection.regions import find_regions, suspect_cells
 from edge_inspector.detection.results import Box, Inspection
 from edge_inspector.errors import InputError
 
@@ -42,7 +44,7 @@ class Inspector:
         try:
             self._reader = ClothReader(bundle, warp_axis)
             self._sources = [SOURCES[name](bundle, self.threads) for name in names]
-            self._scores(self._reader.read_unchecked(self._trial_frame()), {})
+            self._scores(self._reader.read_unchecked(np.full((64, 64, 3), 128, np.uint8)), {})
         except (KeyError, IndexError, ValueError, RuntimeError, cv2.error) as error:
             cause = " ".join(str(error).split())
             raise InputError(f"the bundle of style {bundle.style} is incomplete or inconsistent ({cause})") from None
@@ -58,12 +60,16 @@ class Inspector:
         score = float(scores.max())
         if not np.isfinite(score):
             raise InputError(f"the bundle of style {self.bundle.style} gives scores that are not numbers")
-        regions, flagged = (
-            find_regions(scores, floor, self._outline, cloth.box, self._reader.warp_axis)
-            if score > floor
-            else ((), None)
+        inspection = Inspection("defective" if score > 1 else "good", score, shape, cloth.box)
+        if score <= floor:
+            return inspection
+        logits = maps.get("logits")
+        grown = suspect_cells(scores, self._outline, floor, logits)
+        regions, flagged = find_regions(scores, grown, floor, cloth.box, self._reader.warp_axis)
+        draw = (
+            partial(cells_to_pixels, flagged) if logits is None else partial(refined_mask, flagged, logits, cloth.flat)
         )
-        return Inspection("defective" if score > 1 else "good", score, shape, cloth.box, regions, flagged=flagged)
+        return replace(inspection, regions=regions, draw_regions=draw)
 
     def score_at(self, false_alarms_per_megapixel: float) -> float:
         """The score that good cloth passes so often, by the tail fitted in teaching."""
@@ -75,6 +81,3 @@ class Inspector:
     def _scores(self, cloth: Cloth, maps: dict[str, np.ndarray]) -> np.ndarray:
         sources = zip(self._sources, self._calibrations, strict=True)
         return reduce(np.maximum, (scoring.to_scores(source(cloth, maps), scale) for source, scale in sources))
-
-    def _trial_frame(self) -> np.ndarray:
-        return np.full((64, 64, 3), 128, np.uint8)

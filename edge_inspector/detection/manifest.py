@@ -37,7 +37,7 @@ class Dust(Section):
 class NcsrLevel(Section):
     """The restorer's settings on one pyramid level."""
 
-    level: Annotated[int, Field(ge=0, le=5)]
+    level: Annotated[int, Field(ge=0, le=2)]
     patch_px: _Small
     stride_px: _Small
     clusters: _Small
@@ -94,7 +94,6 @@ class Manifest(Section):
     look: Look
     dust: Dust | None = None
     level_gains: tuple[PositiveFloat, ...] = ()  # bring each pyramid level to the range of int8
-    mscdae_levels: Annotated[int, Field(ge=0, le=6)] = 0
     ncsr_levels: tuple[NcsrLevel, ...] = ()
     stretch: Stretch | None = None
     calibrations: dict[str, Calibration] = {}

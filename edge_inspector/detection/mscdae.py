@@ -1,5 +1,7 @@
 """MSCDAE (Mei, Wang and Wen, 2018): a denoising autoencoder on each level of a Gaussian pyramid."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 
@@ -7,7 +9,7 @@ from edge_inspector.detection.bundle import Bundle
 from edge_inspector.detection.cloth import Cloth
 from edge_inspector.detection.flatten import STEPS_PER_DEVIATION
 from edge_inspector.detection.manifest import Manifest
-from edge_inspector.detection.pyramid import gaussian_pyramid, to_int8
+from edge_inspector.detection.pyramid import LEVELS, gaussian_pyramid, to_int8
 from edge_inspector.detection.runtime import Network
 
 STRIDE_PX = 8  # of an autoencoder
@@ -21,11 +23,12 @@ def weber(grey: np.ndarray) -> np.ndarray:
     return np.arctan(differences / np.maximum(image, 1))
 
 
-def input_levels(cloth: Cloth, manifest: Manifest) -> list[np.ndarray]:
+def input_levels(cloth: Cloth, manifest: Manifest, levels: Sequence[int]) -> list[np.ndarray]:
     """What the autoencoders see, in steps of int8."""
     if manifest.preset == "paper":
-        return gaussian_pyramid(weber(cloth.grey) * (127 / (np.pi / 2)), [1] * manifest.mscdae_levels)
-    return gaussian_pyramid(cloth.flat, manifest.level_gains[: manifest.mscdae_levels])
+        pyramid = gaussian_pyramid(weber(cloth.grey) * (127 / (np.pi / 2)))
+        return [pyramid[level] for level in levels]
+    return [cloth.level(level, manifest.level_gains) for level in levels]
 
 
 def patch_norms(residual: np.ndarray) -> np.ndarray:
@@ -34,15 +37,15 @@ def patch_norms(residual: np.ndarray) -> np.ndarray:
 
 
 class Mscdae:
-    def __init__(self, bundle: Bundle, threads: int) -> None:
+    def __init__(self, bundle: Bundle, threads: int, levels: Sequence[int] = range(LEVELS)) -> None:
         self._manifest = bundle.manifest
-        self.levels = tuple(range(bundle.manifest.mscdae_levels))
+        self.levels = tuple(levels)
         self._networks = [Network(bundle.networks[f"mscdae/{level}"], threads, STRIDE_PX) for level in self.levels]
 
     def residuals(self, cloth: Cloth) -> list[np.ndarray]:
         """Each level less its reconstruction."""
         residuals = []
-        for level, network in zip(input_levels(cloth, self._manifest), self._networks, strict=True):
+        for level, network in zip(input_levels(cloth, self._manifest, self.levels), self._networks, strict=True):
             rebuilt = network.run(to_int8(level))[: level.shape[0], : level.shape[1]]
             residuals.append(cv2.scaleAdd(rebuilt, -STEPS_PER_DEVIATION, level))
         return residuals

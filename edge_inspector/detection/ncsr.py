@@ -7,8 +7,8 @@ import numpy as np
 
 from edge_inspector.detection.bundle import Bundle
 from edge_inspector.detection.cloth import Cloth
+from edge_inspector.detection.grid import pad_to_stride
 from edge_inspector.detection.manifest import Manifest
-from edge_inspector.detection.pyramid import gaussian_pyramid
 from edge_inspector.detection.restorer import Restorer, SubDictionaries
 
 
@@ -21,10 +21,8 @@ def contrast_stretch(grey: np.ndarray, slope: float) -> np.ndarray:
 def input_levels(cloth: Cloth, manifest: Manifest) -> list[np.ndarray]:
     """What the restorers see, one image for each of the manifest's levels."""
     if manifest.stretch is not None:
-        pyramid = gaussian_pyramid((contrast_stretch(cloth.grey, manifest.stretch.slope) - 0.5) * 255, [1])
-    else:
-        pyramid = gaussian_pyramid(cloth.flat, manifest.level_gains)
-    return [pyramid[settings.level] for settings in manifest.ncsr_levels]
+        return [pad_to_stride((contrast_stretch(cloth.grey, manifest.stretch.slope) - 0.5) * 255)]
+    return [cloth.level(settings.level, manifest.level_gains) for settings in manifest.ncsr_levels]
 
 
 class Ncsr:

@@ -1,19 +1,18 @@
 """The Gaussian pyramid (Mei eq. 6) that both papers' methods work on."""
 
-from collections.abc import Sequence
-
 import cv2
 import numpy as np
 
 from edge_inspector.detection.grid import pad_to_stride
 
+LEVELS = 3
 
-def gaussian_pyramid(image: np.ndarray, gains: Sequence[float]) -> list[np.ndarray]:
-    """One float32 level a gain, of the image padded to whole strides. Gains restore the contrast lost to blurring."""
-    level, levels = pad_to_stride(image).astype(np.float32), []
-    for index, gain in enumerate(gains):
-        level = cv2.pyrDown(level) if index else level
-        levels.append(level if gain == 1 else level * np.float32(gain))
+
+def gaussian_pyramid(image: np.ndarray) -> list[np.ndarray]:
+    """Float32 levels of the image, padded to whole strides."""
+    levels = [pad_to_stride(image).astype(np.float32)]
+    while len(levels) < LEVELS:
+        levels.append(cv2.pyrDown(levels[-1]))
     return levels
 
 

@@ -10,6 +10,9 @@ from edge_inspector.detection.results import Box, Region, Shape
 _SPOT_PX = 48
 _ELONGATION = 3
 _JOIN = np.ones((5, 5), np.uint8)  # pieces within four cells of each other are one fault
+_HALO_WINDOW = np.ones((33, 33), np.uint8)
+_HALO_SHARE, _HALO_SHARE_BESIDE_LOGITS = 0.45, 0.7  # of the highest score in that window
+_OUTLINE_LOGIT = 0.75
 
 
 def shape_class(width_px: int, height_px: int, warp_axis: Axis) -> Shape:
@@ -22,13 +25,22 @@ def shape_class(width_px: int, height_px: int, warp_axis: Axis) -> Shape:
     return "spot" if max(along, across) <= _SPOT_PX else "area"
 
 
+def suspect_cells(scores: np.ndarray, outline: float, floor: float, logits: np.ndarray | None) -> np.ndarray:
+    """Cells above `outline`, less the halo that a glaring fault casts. The segmenter's logits outline best."""
+    share = _HALO_SHARE if logits is None else _HALO_SHARE_BESIDE_LOGITS
+    highest_near = cv2.dilate(scores, _HALO_WINDOW)
+    # A floor below the outline adds weak candidates far from any fault, and changes no fault's shape.
+    least = np.clip(0.9 * highest_near, min(floor, outline), outline)
+    suspect = scores > np.maximum(share * highest_near, least)
+    return (suspect if logits is None else suspect | (logits > _OUTLINE_LOGIT)).view(np.uint8)
+
+
 def find_regions(
-    scores: np.ndarray, floor: float, outline: float, cloth: Box, warp_axis: Axis
+    scores: np.ndarray, grown: np.ndarray, floor: float, cloth: Box, warp_axis: Axis
 ) -> tuple[tuple[Region, ...], np.ndarray]:
-    """Regions with a cell above `floor`, each grown down to `outline`, highest first; and their cells."""
-    grown = (scores > min(outline, floor)).view(np.uint8)
+    """The groups of `grown` cells that score above `floor` somewhere, highest first; and their cells."""
     count, labels, boxes, _ = cv2.connectedComponentsWithStats(cv2.dilate(grown, _JOIN))
-    seeds = scores > floor
+    seeds = (scores > floor) & (grown > 0)
     peaks = np.zeros(count, np.float32)
     np.maximum.at(peaks, labels[seeds], scores[seeds])
     flagged, regions = np.zeros(scores.shape, np.uint8), []

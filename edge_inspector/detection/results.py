@@ -1,9 +1,9 @@
 """What inspecting one frame gives."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-import cv2
 import numpy as np
 
 Verdict = Literal["good", "defective", "uninspectable"]
@@ -39,14 +39,12 @@ class Inspection:
     cloth: Box  # the part of the frame that was inspected; empty when uninspectable
     regions: tuple[Region, ...] = ()  # highest score first
     reason: Reason | None = None
-    flagged: np.ndarray | None = None  # 0 or 255 for each cell of `cloth`, or None without regions
+    draw_regions: Callable[[], np.ndarray] | None = None  # over `cloth`; put off until a mask is asked for
 
     def mask(self) -> np.ndarray:
         """The regions as an image of the frame's size, 255 where flagged. An uninspectable frame is all flagged."""
         mask = np.full(self.frame_shape, 255 if self.reason else 0, np.uint8)
-        if self.flagged is not None:
+        if self.draw_regions:
             x, y, width, height = self.cloth
-            mask[y : y + height, x : x + width] = cv2.resize(
-                self.flagged, (width, height), interpolation=cv2.INTER_NEAREST_EXACT
-            )
+            mask[y : y + height, x : x + width] = self.draw_regions()[:height, :width]
         return mask

@@ -4,6 +4,7 @@ import numpy as np
 
 from edge_inspector.detection.flatten import STEPS_PER_DEVIATION
 from edge_inspector.detection.grid import pad_to_stride
+from edge_inspector.quiet import native_chatter_silenced
 
 try:
     from ai_edge_litert.interpreter import Interpreter
@@ -14,11 +15,17 @@ except ImportError:
 class Network:
     """A fully convolutional network. It takes each frame in one piece, so there are no tiles and no seams."""
 
+    _announced = False  # LiteRT prints a line about XNNPACK the first time in a process
+
     def __init__(self, model: bytes, threads: int, stride_px: int) -> None:
         self._stride_px = stride_px
         self._shape: tuple[int, ...] = ()
         self._interpreter = Interpreter(model_content=model, num_threads=threads)
         (self._input,), (self._output,) = self._interpreter.get_input_details(), self._interpreter.get_output_details()
+        if not Network._announced:
+            with native_chatter_silenced():
+                self.run(np.zeros((stride_px, stride_px), np.int8))
+            Network._announced = True
 
     def run(self, image: np.ndarray) -> np.ndarray:
         """int8 image in, at STEPS_PER_DEVIATION; float32 map out, over the image as padded to whole strides."""

@@ -14,8 +14,8 @@ from model_tools.segmenter.loss import segmentation_loss
 from model_tools.segmenter.starting_weights import pretrained_segmenter
 from model_tools.segmenter.swatch import Swatch
 
-STEPS = 1600
-_PEAK_RATE = 0.0025
+STEPS = 1000
+_PEAK_RATE = 0.002
 
 
 def teach_segmenter(bundle: Bundle, pieces: Sequence[Cloth], options: Options, rng: np.random.Generator) -> Bundle:

@@ -4,10 +4,10 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import Annotated, TypeVar
 
 import numpy as np
-from pydantic import BaseModel, PositiveFloat, ValidationError
+from pydantic import BaseModel, Field, PositiveFloat, ValidationError
 
 from edge_inspector.detection.cloth import require_size
 from edge_inspector.detection.manifest import Axis
@@ -39,6 +39,7 @@ class Recording(BaseModel):
 
     mm_per_px: PositiveFloat | None = None
     warp_axis: Axis | None = None
+    style: Annotated[str, Field(min_length=1, max_length=200)] | None = None
 
 
 def list_photos(folder: Path, vouched: Sequence[Path]) -> list[Photo]:
@@ -70,6 +71,12 @@ def require_enough(photos: Sequence[Photo], folder: Path, left_out: dict[str, st
     if len(photos) < MIN_FRAMES:
         lost = "".join(f"; {name} was left out ({why})" for name, why in list(left_out.items())[:3])
         raise InputError(f"{folder}: too few frames of good cloth ({len(photos)}); teaching needs {MIN_FRAMES}{lost}")
+
+
+def random_samples(photos: Sequence[Photo]) -> list[Photo]:
+    """Those that stand for the cloth at large. Vouched ones were picked for their oddities, unless they are the bulk."""
+    others = [photo for photo in photos if not photo.vouched]
+    return others if len(others) >= MIN_FRAMES else list(photos)
 
 
 def spread(items: Sequence[_Item], most: int) -> list[_Item]:

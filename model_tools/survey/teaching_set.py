@@ -14,7 +14,17 @@ from model_tools.options import Options
 from model_tools.survey import dust
 from model_tools.survey.look import count_different, learn_look, wrong_all_over
 from model_tools.survey.measure import first_impression, measure_all
-from model_tools.survey.photos import MIN_FRAMES, Photo, list_photos, read_recording, require_enough, spread
+from model_tools.survey.photos import (
+    MIN_FRAMES,
+    Photo,
+    list_photos,
+    random_samples,
+    read_recording,
+    require_enough,
+    spread,
+)
+
+_ENOUGH_FRAMES = 20
 
 
 @dataclass
@@ -28,6 +38,11 @@ class TeachingSet:
     def cloths(self, photos: Sequence[Photo]) -> Iterator[Cloth]:
         reader = ClothReader(self.blank_bundle)
         return (reader.read_unchecked(photo.read(self.blank_bundle.manifest.look.brightness)) for photo in photos)
+
+    @property
+    def kept_out(self) -> list[Photo]:
+        """The frames that set the thresholds, and that nothing learns from."""
+        return random_samples(self.photos)[2::4]
 
     def leave_out(self, faults: dict[str, str]) -> None:
         self.left_out |= faults
@@ -49,10 +64,11 @@ def _with_dust(bundle: Bundle, photos: Sequence[Photo]) -> Bundle:
     return bundle.extended(arrays=pictures, dust=found)
 
 
-def survey(folder: Path, options: Options, rng: np.random.Generator) -> TeachingSet:
+def survey(folder: Path, options: Options) -> TeachingSet:
+    rng = np.random.default_rng(options.seed)
     photos, recording = list_photos(folder, options.vouched), read_recording(folder)
     require_enough(photos, folder, {})
-    rough, warp_axis = first_impression(photos, options.warp_axis or recording.warp_axis)
+    rough, warp_axis = first_impression(random_samples(photos), options.warp_axis or recording.warp_axis)
     frames = measure_all(photos, rough, warp_axis, rng)
     left_out = wrong_all_over(frames)
     frames = [frame for frame in frames if frame.photo.name not in left_out]
@@ -75,6 +91,11 @@ def survey(folder: Path, options: Options, rng: np.random.Generator) -> Teaching
         warp_axis=warp_axis,
         look=look,
     )
+    if len(frames) < _ENOUGH_FRAMES:
+        warnings.append(
+            f"{len(frames)} frames are too few to set a threshold by with confidence. "
+            f"Teach from {_ENOUGH_FRAMES} or more, taken all along a roll."
+        )
     bundle, different = Bundle(manifest, {}, arrays), count_different(frames)
     if different < max(MIN_FRAMES, len(frames) / 2):  # then the cloth itself stays put, and would pass for dust
         warnings.append(
@@ -82,5 +103,5 @@ def survey(folder: Path, options: Options, rng: np.random.Generator) -> Teaching
             "Expect false alarms; move the cloth on between pictures and teach again."
         )
     else:
-        bundle = _with_dust(bundle, photos)
+        bundle = _with_dust(bundle, random_samples(photos))
     return TeachingSet(folder, photos, bundle, left_out, warnings)

@@ -1,0 +1,1 @@
+"""Measures a bundle on pictures whose truth is known."""
