@@ -10,7 +10,6 @@ import multiprocessing
 import os
 import socket
 import statistics
-import sys
 import tempfile
 import threading
 import time
@@ -24,6 +23,7 @@ import click
 from benchmarks.console_pages import make_records
 from edge_inspector.cli.services import serve
 from edge_inspector.detection.bundle import load_bundle, save_bundle
+from edge_inspector.line.line import shorten_pauses
 from edge_inspector.simulation.faults import plant
 from tests.console.client import Console
 from tests.hil.harness import simulated_line
@@ -96,6 +96,7 @@ def measure(folder: Path, bundle: Path, load: str, marks: int) -> str:
     spawn = multiprocessing.get_context("spawn")
     ready, rounds = spawn.Event(), spawn.Value("i")
     with simulated_line(folder, bundle, faults, real_clock=True, **RIG) as hil:
+        shorten_pauses()
         roll_id = hil.line.new_roll()
         with serve(hil.settings, hil.line) as address:
             other = folder / "other.bundle"
@@ -123,7 +124,6 @@ def measure(folder: Path, bundle: Path, load: str, marks: int) -> str:
 @click.argument("bundle", type=click.Path(exists=True, path_type=Path))
 @click.option("--marks", default=60)
 def main(bundle: Path, marks: int) -> None:
-    sys.setswitchinterval(0.001)  # as `edge-inspector run` does
     for load in LOADS:
         with tempfile.TemporaryDirectory() as folder:
             print(measure(Path(folder), bundle, load, marks), flush=True)
