@@ -75,7 +75,9 @@ async function refreshPage() {
 async function poll() {
   try {
     if (document.hidden || $("sign-in").open) return;
+    const before = status;
     status = await get("status", {}, STALE_MS);
+    if (status.alarm !== before?.alarm) refreshedAt = 0; // so that an alarm is not shown beside the defect before it
     heardAt = Date.now();
     showStatus();
     refreshPage();
