@@ -5,7 +5,7 @@
 FABRICS holds sets in the MVTec layout, and BUNDLES a NAME.bundle for each, taught on its train/good. The test
 photographs are laid end to end, a good one after each defective one, at a nominal 0.25 mm a pixel. A mark counts for a
 fault if it lands within 5 mm of the rows of its mask, or of its photograph where there is no mask. Photographs do not
-continue each other, so false marks on the joins are counted apart.
+continue each other, so false marks for a defect on a join are counted apart.
 """
 
 from itertools import chain, cycle
@@ -51,6 +51,7 @@ def measure(fabric, bundle, mark_level):
         hil.run_to(end_mm + 100 + 2 * view_mm, 100)
         hil.stop()
         marks_mm, level = [mm for mm in hil.rig.marks_mm if mm < end_mm], hil.status.style.mark_level
+        defects = hil.rows("defects", "mark = 'marked'")
         unseen = sum(
             max(min(gap.end_mm, end_mm) - gap.start_mm, 0) * (gap.right_mm - gap.left_mm) for gap in hil.gaps()
         ) / (end_mm * columns * MM_PER_PX)
@@ -58,7 +59,11 @@ def measure(fabric, bundle, mark_level):
     marked = sum(any(start <= mm <= end for mm in marks_mm) for start, end in spans)
     false_mm = [mm for mm in marks_mm if not any(start <= mm <= end for start, end in spans)]
     joins_mm = (np.array(cloth.tops_px) + JOIN_ROWS / 2) * MM_PER_PX
-    on_joins = sum(np.abs(joins_mm - mm).min() <= JOIN_ROWS / 2 * MM_PER_PX + NEAR_MM for mm in false_mm)
+    reach_mm = JOIN_ROWS / 2 * MM_PER_PX
+    joined = [
+        row for row in defects if any((row["start_mm"] - reach_mm < joins_mm) & (joins_mm < row["end_mm"] + reach_mm))
+    ]
+    on_joins = sum(any(row["start_mm"] - NEAR_MM < mm < row["end_mm"] + NEAR_MM for row in joined) for mm in false_mm)
     return (
         f"{fabric.name}, marking from {level:.2f}: {marked} marked, {len(spans) - marked} missed; false marks "
         f"{len(false_mm) - on_joins}, and {on_joins} on {len(paths)} joins; "

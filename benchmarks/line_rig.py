@@ -10,11 +10,10 @@ import click
 from tests.hil.harness import merged, simulated_line
 
 bundle_argument = click.argument("bundle", type=click.Path(exists=True, dir_okay=False, path_type=Path))
-# config/simulator.yaml, at the default mark level
+# config/simulator.yaml
 SIMULATOR = {
     "camera": {"width_px": 768, "height_px": 576, "frames_per_s": 20},
     "cloth": {"width_mm": 96, "top_speed_m_per_min": 30},
-    "detection": {"mark_level": None},
     "outputs": {"marker": {"distance_mm": 300}},
 }
 

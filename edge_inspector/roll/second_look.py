@@ -102,7 +102,7 @@ class SecondLook:
         in_lane = [seen for seen in second.sightings if touches(lane, seen.patch)]
         with_cloth = {seen: likeness(in_view, common(seen.patch, first.area)) for seen in in_lane}
         with_lens = max(in_lane, key=lambda seen: likeness(same_pixels, seen.patch), default=None)
-        stayed = likeness(same_pixels, with_lens.patch) if with_lens and not _runs(suspect, first) else 0.0
+        stayed = likeness(same_pixels, with_lens.patch) if with_lens and _could_be_dirt(suspect, first) else 0.0
         if with_lens and stayed > max(_ALIKE, max(with_cloth.values()) + _CLEAR_LEAD):
             patch = moved(around(same_pixels, with_lens.patch), -second.position_mm)
             self.dirt.append(Dirt(patch, max(suspect.score, with_lens.score) > first.record_level))
@@ -134,6 +134,11 @@ class SecondLook:
             lanes.append(area._replace(left_mm=left_mm, right_mm=min(hidden.left_mm, area.right_mm)))
             left_mm = max(left_mm, hidden.right_mm)
         return [lane for lane in (*lanes, area._replace(left_mm=left_mm)) if width_mm(lane) > 0]
+
+
+def _could_be_dirt(sighting: Sighting, look: Look) -> bool:
+    """Bars across the web can follow each other into the same pixels."""
+    return not _runs(sighting, look) and width_mm(sighting.patch) <= width_mm(look.area) / 2
 
 
 def _runs(sighting: Sighting, look: Look) -> bool:

@@ -32,7 +32,7 @@ CONFIG = {
     "cloth": {"width_mm": 40, "top_speed_m_per_min": 12},
     "cameras": [CAMERA],
     "travel": {"source": "encoder", "pin_a": 5, "pin_b": 6, "mm_per_count": 0.5},
-    "detection": {"threads": 1, "mark_level": 1.0},
+    "detection": {"threads": 1},
     "gpio": {"driver": "mock"},
     "outputs": {
         "lamp": {"pin": 17},
@@ -45,6 +45,7 @@ CONFIG = {
     "console": {"port": 0},
     "simulation": {"enabled": True, "fault_every_mm": 0},
 }
+MARKED = "mark != 'none'"  # good cloth now and then leaves a weak defect in the records, but no mark
 
 
 def merged(base, changes):

@@ -126,7 +126,9 @@ def test_a_folder_of_stills_is_laid_end_to_end(tmp_path, bundle_path):
     result = run("--config", write_config(tmp_path, bundle_path, camera, travel={"source": "frames"}, **REPLAY))
     assert "1 alarms, 1 marks" in result.stdout, result.stderr
     records = tmp_path / "records"
-    assert select(records, "SELECT (start_mm + end_mm) / 2 FROM defects") == [(pytest.approx(72, abs=2),)]
+    assert select(records, "SELECT (start_mm + end_mm) / 2 FROM defects WHERE mark = 'marked'") == [
+        (pytest.approx(72, abs=2),)
+    ]
     assert select(records, "SELECT round(start_mm), round(end_mm) FROM coverage") == [(0, 96), (144, 192)]
 
 
@@ -140,5 +142,7 @@ def test_a_video_is_followed_by_its_pictures(tmp_path, bundle_path):
     result = run("--config", write_config(tmp_path, bundle_path, camera, travel={"source": "image"}, **REPLAY))
     assert "1 alarms, 1 marks, 0 faults" in result.stdout, result.stderr
     records = tmp_path / "records"
-    assert select(records, "SELECT (start_mm + end_mm) / 2 FROM defects") == [(pytest.approx(100, abs=2),)]
+    assert select(records, "SELECT (start_mm + end_mm) / 2 FROM defects WHERE mark = 'marked'") == [
+        (pytest.approx(100, abs=2),)
+    ]
     assert select(records, "SELECT start_mm, end_mm FROM coverage") == [pytest.approx((0, 198), abs=1)]

@@ -7,7 +7,7 @@ from edge_inspector.simulation.cloth import Cloth
 from edge_inspector.simulation.faults import plant
 from edge_inspector.simulation.optics import SHARP_PX
 from edge_inspector.simulation.weave import Weave
-from tests.hil.harness import simulated_line
+from tests.hil.harness import MARKED, simulated_line
 
 SPEED = 100
 
@@ -145,7 +145,7 @@ def test_without_an_encoder_a_blind_spell_leaves_a_gap_and_drops_the_marks_in_fl
         hil.run_to(1200, SPEED)
         hil.stop()
         assert hil.rig.marks_mm == []
-        assert hil.rows("defects")[0]["mark"] == "missed"
+        assert hil.rows("defects", MARKED)[0]["mark"] == "missed"
         (gap,) = hil.gaps()
         assert gap.end_mm - gap.start_mm > 100
 
@@ -206,7 +206,7 @@ def test_a_full_disk_stops_neither_alarms_nor_marks(tmp_path, bundle_path):
 
         database.execute("PRAGMA query_only = OFF")
         hil.run_until(lambda: not hil.faults)
-        assert [defect["mark"] for defect in hil.rows("defects")] == ["marked", "marked"]
+        assert [defect["mark"] for defect in hil.rows("defects", MARKED)] == ["marked", "marked"]
         assert hil.gaps() == []
 
 
@@ -220,4 +220,4 @@ def test_a_disk_that_stalls_delays_the_alarm_but_not_the_mark(tmp_path, bundle_p
         assert hil.status.alarm is None
         assert hil.run_until(lambda: hil.status.alarm) < 5
         monkeypatch.undo()
-        hil.run_until(lambda: not hil.faults and hil.rows("defects"))
+        hil.run_until(lambda: not hil.faults and hil.rows("defects", MARKED))

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from edge_inspector.simulation.faults import plant
-from tests.hil.harness import simulated_line
+from tests.hil.harness import MARKED, simulated_line
 
 HOLE = plant("hole", 100, 20)
 
@@ -19,7 +19,7 @@ def test_an_alarm_holds_until_acknowledged_and_the_buzzer_has_a_longest_time(tmp
     with simulated_line(tmp_path, bundle_path, [HOLE, plant("hole", 200, 20)]) as hil:
         hil.rig.loom.drive(200)
         hil.run_until(lambda: hil.rig.outputs["buzzer"])
-        assert len(hil.rows("defects")) == 1  # on storage before it is announced
+        assert len(hil.rows("defects", MARKED)) == 1  # on storage before it is announced
         hil.run_for(10)
         assert on_times_s(hil, "buzzer") == [pytest.approx(5, abs=0.01)]
         assert on_times_s(hil, "marker") == [pytest.approx(0.02, abs=0.001)] * 2
@@ -47,7 +47,7 @@ def test_too_many_defects_in_a_length_stop_the_loom(tmp_path, bundle_path):
         hil.rig.loom.drive(200)
         hil.run_until(lambda: hil.status.stop)
         assert hil.status.stop == "3 defects within 200 mm"
-        assert hil.status.counters.defects == 4
+        assert hil.status.counters.alarms == 4
 
 
 def test_an_alarm_gives_the_place_in_the_unit_of_the_reports(tmp_path, bundle_path):
@@ -62,7 +62,7 @@ def test_a_trial_records_everything_and_drives_nothing(tmp_path, bundle_path):
         assert hil.status.stop and hil.status.alarm
         hil.stop()
         assert hil.rig.outputs == {}
-        assert [defect["mark"] for defect in hil.rows("defects")] == ["none"]
+        assert {defect["mark"] for defect in hil.rows("defects")} == {"none"}
         assert hil.rows("styles")[0]["trial"] == 1
 
 

@@ -9,7 +9,7 @@ import pytest
 from edge_inspector.errors import InputError
 from edge_inspector.line.loop import Loop
 from edge_inspector.simulation.faults import plant
-from tests.hil.harness import simulated_line
+from tests.hil.harness import MARKED, simulated_line
 
 HOLES = [plant("hole", along_mm, 20) for along_mm in (100, 300)]
 
@@ -23,11 +23,12 @@ def test_a_new_roll_starts_at_nought_and_the_old_rolls_marks_are_still_made(tmp_
         hil.stop()
         first, second = hil.rows("rolls")
         assert first["ended_at"] and not second["ended_at"]
-        before, after = hil.rows("defects")
+        before, after = hil.rows("defects", MARKED)
         assert (before["roll_id"], after["roll_id"]) == (1, 2)
         assert first["length_mm"] + after["start_mm"] == pytest.approx(300, abs=5)
+        ids = [before["id"], None, after["id"]]  # the roll's end is announced between them
         assert hil.gaps(1) == hil.gaps(2) == []
-        assert [event["kind"] for event in hil.rows("events")] == ["defect", "roll_ended", "defect"]
+        assert [one["defect_id"] for one in hil.rows("events") if one["defect_id"] in ids] == ids
 
 
 def test_a_fault_that_runs_into_the_next_roll_is_in_both(tmp_path, bundle_path):
@@ -37,7 +38,7 @@ def test_a_fault_that_runs_into_the_next_roll_is_in_both(tmp_path, bundle_path):
         assert hil.status.roll_name == "Ρολό 7"
         hil.run_to(500)
         hil.stop()
-        before, after = hil.rows("defects")
+        before, after = hil.rows("defects", MARKED)
         assert before["end_mm"] == pytest.approx(hil.rows("rolls")[0]["length_mm"], abs=40)
         assert (after["roll_id"], after["start_mm"]) == (2, pytest.approx(0, abs=1))
 
@@ -61,7 +62,7 @@ def test_after_a_restart_at_rest_the_roll_the_marks_and_the_alarm_go_on(tmp_path
         assert (hil.score().missed, hil.score().stray_mm) == ([], [])
         assert max(hil.score().errors_mm.values()) < 5
         hil.stop()
-        assert [defect["mark"] for defect in hil.rows("defects")] == ["marked", "marked"]
+        assert [defect["mark"] for defect in hil.rows("defects", MARKED)] == ["marked", "marked"]
         assert (len(hil.rows("rolls")), hil.gaps(), hil.rows("faults")) == (1, [], [])
 
 
@@ -87,7 +88,7 @@ def test_cloth_that_passed_during_a_restart_is_never_called_inspected(tmp_path, 
         hil.run_to(700)
         hil.stop()
         assert hil.rig.marks_mm == []
-        assert hil.rows("defects")[0]["mark"] == "missed"
+        assert hil.rows("defects", MARKED)[0]["mark"] == "missed"
         assert "restart" in {fault["kind"] for fault in hil.rows("faults")}
         (gap,) = hil.gaps()
         assert gap.start_mm == pytest.approx(190, abs=30)
@@ -152,7 +153,7 @@ def test_with_no_style_it_records_good_cloth_and_calls_none_inspected(tmp_path, 
 def test_a_defect_keeps_a_lossless_snapshot_with_its_box(tmp_path, bundle_path):
     with simulated_line(tmp_path, bundle_path, HOLES[:1]) as hil:
         hil.run_to(180)
-        (row,) = hil.rows("snapshots")
+        (row,) = hil.rows("snapshots", f"id IN (SELECT id FROM defects WHERE {MARKED})")
         crop = cv2.imdecode(np.frombuffer(row["png"], np.uint8), cv2.IMREAD_UNCHANGED)
         assert crop.shape == (256, 256)
         assert crop[row["y_px"] :, row["x_px"] :][: row["height_px"], : row["width_px"]].min() == crop.min() < 45
@@ -163,7 +164,7 @@ def test_what_scores_under_the_record_level_is_kept_as_a_candidate(tmp_path, bun
         hil.run_to(400)
         hil.stop()
         assert hil.rows("defects") == [] and hil.rig.marks_mm == []
-        (candidate,) = hil.rows("candidates", "score > 1.2")
+        (candidate,) = hil.rows("candidates", "score > 2")
         assert candidate["start_mm"] < 100 < candidate["end_mm"]
 
 

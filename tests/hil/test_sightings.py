@@ -23,7 +23,7 @@ def weave(tmp_path, bundle_path, monkeypatch):
             return Inspection("good", 0.0, shot.image.shape, Box(0, 0, 320, 384), tuple(regions))
 
         monkeypatch.setattr(Style, "inspect", inspect)
-        with simulated_line(tmp_path, bundle_path, **changes) as hil:
+        with simulated_line(tmp_path, bundle_path, detection={"mark_level": 1.5}, **changes) as hil:
             hil.run_to(600)
         return hil
 
@@ -53,7 +53,7 @@ def test_a_running_fault_that_fades_for_a_while_is_not_counted_anew(weave):
 
 
 def test_a_defect_under_the_mark_level_is_recorded_and_nothing_else(weave):
-    hil = weave((Patch(150, 152, 21, 23), 1.4, "spot"), detection={"mark_level": 1.5}, stop={"defects": 1})
+    hil = weave((Patch(150, 152, 21, 23), 1.4, "spot"), stop={"defects": 1})
     assert [row["mark"] for row in hil.rows("defects")] == ["none"]
     assert {name for _, name, _ in hil.rig.switchings} == {"healthy"}
 

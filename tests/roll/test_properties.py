@@ -170,6 +170,12 @@ def test_dirt_is_never_a_fault_and_the_lane_under_it_is_never_called_inspected(s
     assert inspected and all(area.right_mm <= 20 or area.left_mm >= 20 + size for area in inspected)
 
 
+@given(st.integers(8, 36))
+def test_weft_bars_as_far_apart_as_the_frames_are_not_dirt(step):
+    faults, _, dirt = watch([step] * 5, on_cloth=[Patch(n * step - 20, n * step - 19, 0, 40) for n in range(6)])
+    assert len(set(faults)) >= 5 and not dirt
+
+
 @given(STEPS)
 def test_a_broken_end_is_not_dirt_though_it_stays_in_the_same_pixels(steps):
     faults, _, dirt = watch(steps, on_cloth=[grown(spot(0, size_mm=1), 1000, 0)])
