@@ -21,11 +21,13 @@ lint: .venv/installed
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[train,dev]'
 	touch $@
 
-# The tests drive a real browser and a real MQTT broker, and check the service's files.
+# The tests drive a real browser, MQTT broker and GStreamer, and check the service's files. Program:Debian's package.
+PROGRAMS := chromium:chromium mosquitto:mosquitto openssl:openssl shellcheck:shellcheck systemd-analyze:systemd \
+	gst-launch-1.0:gstreamer1.0-tools gst-launch-1.0:gstreamer1.0-plugins-base
 programs:
 	@PATH="$$PATH:/usr/sbin"; \
-	for program in chromium mosquitto shellcheck systemd-analyze; do \
-		command -v $$program >/dev/null || missing="$$missing $${program%-analyze}"; \
+	for pair in $(PROGRAMS); do \
+		command -v $${pair%:*} >/dev/null || missing="$$missing $${pair#*:}"; \
 	done; \
 	[ -z "$$missing" ] || { \
 		$(SUDO) apt-get update -qq && $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y $$missing; }

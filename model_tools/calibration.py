@@ -6,13 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from edge_inspector.detection.bundle import Bundle
-from edge_inspector.detection.manifest import Calibration
+from edge_inspector.detection.manifest import Calibration, Manifest
 from model_tools.survey.photos import Photo, random_samples
 from model_tools.tail import Peaks, Tail, fit_tail
 from model_tools.trial import Trial
 
 _RECORDS_A_FRAME = 0.01
-_MOST_RECORDS_A_MEGAPIXEL = 0.1  # so that small frames do not add up to more
+_MOST_RECORDS_A_MEGAPIXEL = 0.05  # so that small frames do not add up to more
+_MOST_RECORDS_A_SQUARE_METRE = 0.1  # where the scale is known: more would swamp a roll's grade
 _KEPT_OUT_PEAKS = 10
 _VOUCHED_SCORE = 0.92
 
@@ -25,7 +26,7 @@ class Rule:
 
 
 _PAPERS_RULE = Rule(4.0, 1, 0.6)  # in deviations
-_LINES_RULE = Rule(0.0, 0.1, 0.7)
+_LINES_RULE = Rule(0.1, 0.5, 0.7)
 RULES = {
     "segmenter": Rule(2.0, 1, 0.85),
     "mscdae": _PAPERS_RULE,
@@ -37,9 +38,10 @@ RULES = {
 }
 
 
-def recording_rate(frames: Sequence[Peaks]) -> float:
-    """False alarms a megapixel at score 1."""
-    return min(_RECORDS_A_FRAME / float(np.median([f.megapixels for f in frames])), _MOST_RECORDS_A_MEGAPIXEL)
+def recording_rate(frames: Sequence[Peaks], mm_per_px: float | None) -> float:
+    """False alarms a megapixel at score 1. A megapixel covers mm_per_px squared square metres."""
+    rate = min(_RECORDS_A_FRAME / float(np.median([frame.megapixels for frame in frames])), _MOST_RECORDS_A_MEGAPIXEL)
+    return min(rate, _MOST_RECORDS_A_SQUARE_METRE * mm_per_px**2) if mm_per_px else rate
 
 
 def _tail(everything: Sequence[Peaks], kept_out: Sequence[Peaks], rate: float) -> Tail:
@@ -50,14 +52,14 @@ def _tail(everything: Sequence[Peaks], kept_out: Sequence[Peaks], rate: float) -
     return max(pooled, placed, key=lambda tail: tail.level(rate))
 
 
-def _calibrate(name: str, peaks: dict[Photo, Peaks], kept_out: Sequence[Photo], as_published: bool) -> Calibration:
+def _calibrate(name: str, peaks: dict[Photo, Peaks], kept_out: Sequence[Photo], manifest: Manifest) -> Calibration:
     rule, samples = RULES[name], [peaks[photo] for photo in random_samples(list(peaks))]
-    rate = recording_rate(samples) * rule.rate_share
+    rate = recording_rate(samples, manifest.mm_per_px) * rule.rate_share
     tail = _tail(samples, [peaks[photo] for photo in kept_out if photo in peaks], rate)
     base = float(np.median([frame.usual for frame in samples]))
     level = max(tail.level(rate), rule.least_level, base + 1e-3)
     outline = base + rule.outline_share * (level - base)
-    if as_published:  # the evidence is already the ratio to the paper's own limit
+    if manifest.preset == "paper" and name != "hue":  # the evidence is already the ratio to the paper's own limit
         base, level, outline = 0, 1, 1
     return Calibration(
         base=base,
@@ -70,9 +72,8 @@ def _calibrate(name: str, peaks: dict[Photo, Peaks], kept_out: Sequence[Photo], 
 
 
 def calibrate(bundle: Bundle, trial: Trial, kept_out: Sequence[Photo]) -> Bundle:
-    paper = bundle.manifest.preset == "paper"
     return bundle.extended(
-        calibrations={name: _calibrate(name, peaks, kept_out, paper and name != "hue") for name, peaks in trial.items()}
+        calibrations={name: _calibrate(name, peaks, kept_out, bundle.manifest) for name, peaks in trial.items()}
     )
 
 

@@ -49,7 +49,8 @@ def teach_ncsr(bundle: Bundle, pieces: Sequence[Cloth], rng: np.random.Generator
         bundle = bundle.extended(ncsr_levels=PAPER_LEVELS, stretch=Stretch(slope=stretch_slope(*greys)))
     else:
         bundle = bundle.extended(ncsr_levels=REDUCED_LEVELS)
-    levels, arrays = _by_level(ncsr.input_levels(piece, bundle.manifest) for piece in pieces), {}
+    levels = _by_level(ncsr.input_levels(piece, bundle.manifest) for piece in pieces)
+    arrays: dict[str, np.ndarray] = {}
     for settings, images in zip(progress(bundle.manifest.ncsr_levels, "NCSR dictionaries"), levels, strict=True):
         learned = asdict(learn_dictionaries(images, settings, rng))
         arrays |= {f"ncsr/{settings.level}/{name}": array for name, array in learned.items()}

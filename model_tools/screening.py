@@ -1,13 +1,12 @@
 """Finds the faulty frames that were left among the good ones."""
 
-from edge_inspector.detection.bundle import Bundle
-from edge_inspector.detection.evidence import sources_of
+from edge_inspector.detection.evidence import LINE_SOURCES
 from model_tools.calibration import RULES
 from model_tools.survey.photos import MIN_FRAMES, Photo
 from model_tools.tail import Peaks, fit_tail
 from model_tools.trial import Trial
 
-_CHANCE = 1e-4  # that a good frame would reach so high, by the tail of the others
+_CHANCE = 3e-4  # that a good frame would reach so high, by the tail of the others
 _MOST_FAULTY_SHARE = 0.25
 
 
@@ -22,10 +21,10 @@ def outliers(peaks: dict[Photo, Peaks], least: float) -> list[Photo]:
     return []
 
 
-def faulty_frames(bundle: Bundle, trial: Trial) -> dict[str, str]:
+def faulty_frames(trial: Trial) -> dict[str, str]:
     """Why each should be left out, by name."""
     faults = {}
-    for name in reversed(sources_of(bundle.detectors[0], bundle)):
+    for name in filter(trial.__contains__, ("hue", *LINE_SOURCES, "segmenter")):
         for photo in outliers(trial[name], RULES[name].least_level):
             down, across = trial[name][photo].place_px
             faults[photo.name] = f"a fault, {across} px across the cloth and {down} px down"

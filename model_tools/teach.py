@@ -1,11 +1,12 @@
 """The frames of good cloth in, a calibrated bundle out."""
 
-from collections.abc import Mapping
+from dataclasses import replace
 
 import keras
 import numpy as np
 
 from edge_inspector.detection.bundle import Bundle
+from edge_inspector.detection.cloth import Cloth
 from edge_inspector.detection.manifest import Teaching
 from edge_inspector.detection.scoring import to_scores
 from model_tools.calibration import calibrate, passing_vouched
@@ -16,64 +17,71 @@ from model_tools.pieces import piece_around, sample_pieces
 from model_tools.screening import faulty_frames
 from model_tools.segmenter.training import teach_segmenter
 from model_tools.spreads import with_statistics
-from model_tools.survey.photos import Photo, random_samples, spread
+from model_tools.survey.photos import random_samples, spread
 from model_tools.survey.teaching_set import TeachingSet
 from model_tools.trial import Trial, run_trial
 
-_SEGMENTER_MEGAPIXELS, _PAPERS_MEGAPIXELS = 48, 5
-_MOST_PIECES = 500
-_TROUBLING_SCORE = 0.8
-_TROUBLE_SHARE = 0.25  # of the segmenter's lessons
+_SEGMENTER_MEGAPIXELS, _MOST_PIECES = 48, 500
+_PAPERS_MEGAPIXELS, _MOST_PAPERS_PIECES = 5, 64
+_DRAFT_EFFORT = 0.08  # too little to learn a fault by heart
+_TROUBLING_SCORE = 0.7
+_TROUBLE_SHARE = 0.3  # beside the other pieces
 
-Places = Mapping[Photo, tuple[int, int]]
 
-
-def _learn(frames: TeachingSet, troubles: Places, options: Options) -> Bundle:
-    """`troubles` are places on vouched frames that look like faults, and must be learned as good."""
-    keras.utils.set_random_seed(options.seed)
-    rng, kept_out = np.random.default_rng(options.seed), set(frames.kept_out)
+def _teach_papers(frames: TeachingSet, options: Options, rng: np.random.Generator) -> tuple[Bundle, list[Cloth]]:
+    """A bundle with the two papers' methods, and the cloth for the segmenter to learn from."""
+    kept_out = set(frames.kept_out)
     learned = spread([photo for photo in random_samples(frames.photos) if photo not in kept_out], _MOST_PIECES)
     pieces = sample_pieces(frames.cloths(learned), len(learned), _SEGMENTER_MEGAPIXELS, rng)
-    some = spread(pieces, 64)
+    some = spread(pieces, _MOST_PAPERS_PIECES)
     few = sample_pieces(some, len(some), _PAPERS_MEGAPIXELS, rng)
-    bundle = with_level_gains(frames.blank_bundle, few)
-    bundle = with_statistics(teach_ncsr(teach_mscdae(bundle, few, options, rng), few, rng), few)
-    if options.preset == "paper":
-        return bundle
-    if hard := [piece_around(c, place) for c, place in zip(frames.cloths([*troubles]), troubles.values(), strict=True)]:
-        pieces += hard * max(1, round(len(pieces) * _TROUBLE_SHARE / len(hard)))
-    return teach_segmenter(bundle, pieces, options, rng)
+    bundle = teach_mscdae(with_level_gains(frames.blank_bundle, few), few, options, rng)
+    return with_statistics(teach_ncsr(bundle, few, rng), few), pieces
 
 
-def _troubles(bundle: Bundle, trial: Trial) -> Places:
-    scale, samples = bundle.manifest.calibrations["segmenter"], trial["segmenter"]
-    return {
+def _troubling_pieces(bundle: Bundle, trial: Trial, frames: TeachingSet) -> list[Cloth]:
+    """The places on vouched frames that look like faults, and must be learned as good."""
+    scale = calibrate(bundle, trial, frames.kept_out).manifest.calibrations["segmenter"]
+    places = {
         photo: peaks.place_px
-        for photo, peaks in samples.items()
-        if photo.vouched and to_scores(peaks.highest, scale) > _TROUBLING_SCORE
+        for photo, peaks in trial["segmenter"].items()
+        if photo.vouched and photo not in frames.kept_out and to_scores(peaks.highest, scale) > _TROUBLING_SCORE
     }
+    return [piece_around(cloth, place) for cloth, place in zip(frames.cloths([*places]), places.values(), strict=True)]
 
 
-def _round(frames: TeachingSet, troubles: Places, options: Options) -> tuple[Bundle, Trial]:
-    bundle = _learn(frames, troubles, options)
-    trial = run_trial(bundle, frames)
-    return calibrate(bundle, trial, frames.kept_out), trial
+def _teach_default(frames: TeachingSet, options: Options, rng: np.random.Generator) -> Bundle:
+    """A draft of the segmenter looks the frames over first, so that the real one learns from sound cloth."""
+    bundle, pieces = _teach_papers(frames, options, rng)
+    draft = teach_segmenter(bundle, pieces, replace(options, effort=_DRAFT_EFFORT), rng, "First look")
+    trial = run_trial(draft, frames, "Checking the frames", with_papers=False)
+    hard = _troubling_pieces(draft, trial, frames)
+    if faulty := faulty_frames(trial):
+        frames.leave_out(faulty)
+        del pieces
+        bundle, pieces = _teach_papers(frames, options, rng)
+    if hard:
+        pieces += hard * max(1, round(len(pieces) * _TROUBLE_SHARE / len(hard)))
+    bundle = teach_segmenter(bundle, pieces, options, rng, "Segmenter")
+    trial = run_trial(bundle, frames, "Thresholds")
+    frames.leave_out(faulty_frames(trial))  # too faint for the draft, but they would still raise the thresholds
+    trial = {name: {p: peaks[p] for p in frames.photos if p in peaks} for name, peaks in trial.items()}
+    strict = calibrate(bundle, trial, frames.kept_out)
+    bundle = passing_vouched(strict, trial)
+    if bundle.manifest.calibrations["segmenter"] != strict.manifest.calibrations["segmenter"]:
+        frames.warnings.append("The threshold was raised so that the vouched frames pass: check what it still finds.")
+    return bundle
 
 
 def teach(frames: TeachingSet, options: Options) -> Bundle:
-    """What the first round shows of the frames, if anything, is put right in a second."""
-    bundle, trial = _round(frames, {}, options)
-    if options.preset != "paper":
-        faulty, troubles = faulty_frames(bundle, trial), _troubles(bundle, trial)
-        if faulty or troubles:
-            frames.leave_out(faulty)
-            bundle, trial = _round(frames, troubles, options)
-        strict, bundle = bundle, passing_vouched(bundle, trial)
-        if bundle.manifest.calibrations["segmenter"] != strict.manifest.calibrations["segmenter"]:
-            frames.warnings.append(
-                "The threshold was raised so that the vouched frames pass: check what it still finds."
-            )
-    rng, spare = np.random.default_rng(options.seed), spread(frames.kept_out, 10)
+    keras.utils.set_random_seed(options.seed)
+    rng = np.random.default_rng(options.seed)
+    if options.preset == "paper":
+        bundle = _teach_papers(frames, options, rng)[0]
+        bundle = calibrate(bundle, run_trial(bundle, frames, "Thresholds"), frames.kept_out)
+    else:
+        bundle = _teach_default(frames, options, rng)
+    spare = spread(frames.kept_out, 10)
     teaching = Teaching(
         seed=options.seed,
         frames_learned=len(frames.photos) - len(frames.kept_out),

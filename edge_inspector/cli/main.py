@@ -1,11 +1,8 @@
-"""The `edge-inspector` program."""
-
-import importlib
-import pkgutil
+"""The `edge-inspector` program. Each command imports its heavy libraries itself, so that --help answers at once."""
 
 import click
 
-from edge_inspector.cli import commands
+from edge_inspector.cli.commands import bench, calibrate, check, example, inspect, record, report, run
 from edge_inspector.command_group import CommandGroup
 
 
@@ -15,5 +12,5 @@ def main() -> None:
     """Find weaving defects in pictures, or on a running loom."""
 
 
-for module in pkgutil.iter_modules(commands.__path__):
-    main.add_command(importlib.import_module(f"{commands.__name__}.{module.name}").command)
+for module in (bench, calibrate, check, example, inspect, record, report, run):
+    main.add_command(module.command)

@@ -11,6 +11,7 @@ from edge_inspector.detection.bundle import Bundle
 from edge_inspector.detection.dust import DustRemover
 from edge_inspector.detection.edges import find_cloth
 from edge_inspector.detection.flatten import flatten
+from edge_inspector.detection.grid import pad_to_stride
 from edge_inspector.detection.manifest import Axis
 from edge_inspector.detection.pyramid import gaussian_pyramid
 from edge_inspector.detection.results import Box, Reason
@@ -31,8 +32,12 @@ class Cloth:
     flat: np.ndarray  # int8, with lighting and dust taken out
 
     @cached_property
+    def padded(self) -> np.ndarray:
+        return pad_to_stride(self.flat)
+
+    @cached_property
     def pyramid(self) -> list[np.ndarray]:
-        return gaussian_pyramid(self.flat)
+        return gaussian_pyramid(self.padded)
 
     def level(self, index: int, gains: Sequence[float]) -> np.ndarray:
         """A level of the pyramid, with the contrast restored that blurring took."""

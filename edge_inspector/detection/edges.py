@@ -17,17 +17,18 @@ _WANDER_STRIPS = 3  # an edge that cuts in deeper than this, in one band, is tor
 
 def measure_strips(grey: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Mean level and fine detail of each warpwise strip, in each band; the warp runs down the image."""
-    rows = np.linspace(0, len(grey) - 3, _BANDS * _ROWS_A_BAND).astype(int)
-    sampled, below = grey[rows], grey[rows + 2]
-    detail = cv2.addWeighted(
-        cv2.absdiff(sampled[:, 2:], sampled[:, :-2]), 0.5, cv2.absdiff(sampled[:, 2:], below[:, 2:]), 0.5, 0,
-        dtype=cv2.CV_32F,
-    )  # fmt: skip
-    size = (grey.shape[1] // STRIP_PX, _BANDS)
-    levels, detail = (
-        cv2.resize(image, size, interpolation=cv2.INTER_AREA) for image in (sampled.astype(np.float32), detail)
-    )
-    return levels, detail
+    count, strips = _BANDS * _ROWS_A_BAND, grey.shape[1] // STRIP_PX
+    rows, whole_strips = np.arange(count) * (len(grey) - 3) // (count - 1), grey[:, : strips * STRIP_PX]
+    sampled, below = whole_strips[rows], whole_strips[rows + 2]
+    beside = np.hstack([sampled[:, 2:], sampled[:, -4:-2]])
+    detail = cv2.add(cv2.absdiff(sampled, beside), cv2.absdiff(sampled, below))
+
+    def strip_means(image: np.ndarray) -> np.ndarray:
+        corners = cv2.integral(image)[::_ROWS_A_BAND, ::STRIP_PX]
+        columns = corners[1:] - corners[:-1]
+        return (columns[:, 1:] - columns[:, :-1]) * (1 / (_ROWS_A_BAND * STRIP_PX))
+
+    return strip_means(sampled), strip_means(detail) / 2
 
 
 def _background_strips(grey: np.ndarray, look: Look) -> np.ndarray:

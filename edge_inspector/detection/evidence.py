@@ -8,7 +8,7 @@ import numpy as np
 
 from edge_inspector.detection.bundle import Bundle
 from edge_inspector.detection.cloth import Cloth
-from edge_inspector.detection.grid import ALIGN_PX, CELL_PX, cell_shape, to_cells
+from edge_inspector.detection.grid import CELL_PX, cell_shape, to_cells
 from edge_inspector.detection.hue import hue_evidence
 from edge_inspector.detection.lines import line_evidence
 from edge_inspector.detection.mscdae import Mscdae, patch_norms
@@ -36,11 +36,11 @@ def _level_maps(name: str, method: Mscdae | Ncsr, bundle: Bundle, cloth: Cloth) 
 
 def _segmenter(bundle: Bundle, threads: int) -> Source:
     """The network knows the faults that were drawn for it; one autoencoder adds whatever is unlike good cloth."""
-    network = Network(bundle.networks["segmenter"], threads, ALIGN_PX)
+    network = Network(bundle.networks["segmenter"], threads)
     autoencoder = Mscdae(bundle, threads, [_RESIDUAL_LEVEL])
 
     def evidence(cloth: Cloth, maps: dict[str, np.ndarray]) -> np.ndarray:
-        logits = cv2.GaussianBlur(to_cells(network.run(cloth.flat), 1, cloth.flat.shape), (3, 3), _LOGIT_BLUR_CELLS)
+        logits = cv2.GaussianBlur(to_cells(network.run(cloth.padded), 1, cloth.flat.shape), (3, 3), _LOGIT_BLUR_CELLS)
         levels = _level_maps("mscdae", autoencoder, bundle, cloth)
         maps.update(levels, logits=logits)
         return cv2.scaleAdd(levels[f"mscdae-level{_RESIDUAL_LEVEL}"], _LOGITS_A_DEVIATION, logits)

@@ -44,7 +44,11 @@ def fit_lighting(log_image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """A smooth surface through the frame that faults barely pull on, as two factors whose product is the surface."""
     height, width = log_image.shape
     block_px = 16 * max(1, min(height, width) // (16 * _MAX_SAMPLES))
-    samples = shrink(log_image, block_px).ravel().astype(np.float64)
+    rows = height // block_px
+    ones = np.ones(block_px, np.float32)  # products are several times as fast as `shrink` on blocks this large
+    row_sums = ones @ log_image[: rows * block_px].reshape(rows, block_px, width)
+    block_sums = row_sums[:, : width // block_px * block_px].reshape(-1, block_px) @ ones
+    samples = (block_sums / block_px**2).astype(np.float64)
     design, used = _design(height, width, block_px)
     weighted, middle = design.T, len(samples) // 2
     for _ in range(3):

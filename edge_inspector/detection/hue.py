@@ -22,4 +22,4 @@ def colour_views(pixels: np.ndarray) -> list[np.ndarray]:
 def hue_evidence(pixels: np.ndarray, whitenings: np.ndarray) -> np.ndarray:
     """Each whitening (2 x 3) gives the colour that brightness does not explain, in deviations of good cloth."""
     views = zip(colour_views(pixels), whitenings, strict=True)
-    return np.max([cv2.magnitude(*cv2.split(cv2.transform(view, whitening))) for view, whitening in views], axis=0)
+    return np.max([np.hypot(*cv2.split(cv2.transform(view, whitening))) for view, whitening in views], axis=0)

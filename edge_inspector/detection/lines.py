@@ -5,22 +5,21 @@ import numpy as np
 
 from edge_inspector.detection.pooling import sparse_median
 
-BLOCK_PX = 8
-_STRAIGHT_BLOCKS = 8  # a thread keeps to one row for this long, even where the cloth bows
-_POOLED_BLOCKS = (48, 5)  # along and across
-_RIM_BLOCKS = 3  # a frame's rim is often shaded, and a thread lying along it shows in the next frame
-_BAND_PASS = (cv2.getGaussianKernel(11, 1.0) - cv2.getGaussianKernel(11, 1.8)).astype(np.float32)
-_ALONG = np.full(_STRAIGHT_BLOCKS, 1 / _STRAIGHT_BLOCKS, np.float32)
+# Lengths are in blocks of 8 x 8 pixels.
+_BAND_PASS = (cv2.getGaussianKernel(9, 0.7) - cv2.getGaussianKernel(9, 1.3)).astype(np.float32)
+_STRAIGHT = np.full(8, 1 / 8, np.float32)  # a thread keeps to one row for this long, even where the cloth bows
+_LONGER_THAN_A_SPOT = np.ones((1, 13), np.uint8)
+_POOLED_LENGTH = 64
+_RIM = 3  # a frame's rim is often shaded, and a thread that lies along it shows in the next frame
 
 
 def line_strengths(blocks: np.ndarray) -> np.ndarray:
     """How strongly lines run along the rows of the image, less the frame's median."""
-    lines = cv2.sepFilter2D(blocks, -1, _ALONG, _BAND_PASS)
-    lines[:_RIM_BLOCKS] = lines[-_RIM_BLOCKS:] = 0
-    energy = np.square(lines, out=lines)
-    pooled = cv2.blur(energy, _POOLED_BLOCKS, borderType=cv2.BORDER_CONSTANT)
-    # Held to what is there at the place itself, or a spot would be drawn out into a line.
-    strengths = cv2.sqrt(cv2.max(cv2.min(pooled, cv2.blur(energy, (5, 3))), 0))
+    lines = cv2.sepFilter2D(blocks, -1, _STRAIGHT, _BAND_PASS)
+    lines[:_RIM] = lines[-_RIM:] = 0
+    energy = cv2.morphologyEx(cv2.blur(np.square(lines), (3, 5)), cv2.MORPH_OPEN, _LONGER_THAN_A_SPOT)
+    pooled = cv2.blur(energy, (_POOLED_LENGTH, 1), borderType=cv2.BORDER_CONSTANT)
+    strengths = cv2.sqrt(np.clip(pooled, 0, np.abs(energy)))  # no further than the line itself goes
     return strengths - np.float32(sparse_median(strengths))
 
 

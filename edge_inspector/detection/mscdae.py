@@ -40,12 +40,12 @@ class Mscdae:
     def __init__(self, bundle: Bundle, threads: int, levels: Sequence[int] = range(LEVELS)) -> None:
         self._manifest = bundle.manifest
         self.levels = tuple(levels)
-        self._networks = [Network(bundle.networks[f"mscdae/{level}"], threads, STRIDE_PX) for level in self.levels]
+        self._networks = [Network(bundle.networks[f"mscdae/{level}"], threads) for level in self.levels]
 
     def residuals(self, cloth: Cloth) -> list[np.ndarray]:
         """Each level less its reconstruction."""
         residuals = []
         for level, network in zip(input_levels(cloth, self._manifest, self.levels), self._networks, strict=True):
-            rebuilt = network.run(to_int8(level))[: level.shape[0], : level.shape[1]]
+            rebuilt = network.run(to_int8(level))
             residuals.append(cv2.scaleAdd(rebuilt, -STEPS_PER_DEVIATION, level))
         return residuals

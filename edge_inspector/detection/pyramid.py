@@ -10,7 +10,7 @@ LEVELS = 3
 
 def gaussian_pyramid(image: np.ndarray) -> list[np.ndarray]:
     """Float32 levels of the image, padded to whole strides."""
-    levels = [pad_to_stride(image).astype(np.float32)]
+    levels: list[np.ndarray] = [pad_to_stride(image).astype(np.float32)]
     while len(levels) < LEVELS:
         levels.append(cv2.pyrDown(levels[-1]))
     return levels

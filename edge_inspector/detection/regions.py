@@ -42,7 +42,7 @@ def find_regions(
     count, labels, boxes, _ = cv2.connectedComponentsWithStats(cv2.dilate(grown, _JOIN))
     seeds = (scores > floor) & (grown > 0)
     peaks = np.zeros(count, np.float32)
-    np.maximum.at(peaks, labels[seeds], scores[seeds])
+    np.maximum.at(peaks, labels[seeds].astype(int), scores[seeds])
     flagged, regions = np.zeros(scores.shape, np.uint8), []
     for label in np.argsort(-peaks, kind="stable")[: np.count_nonzero(peaks)]:
         left, top, columns, rows = boxes[label, :4].tolist()

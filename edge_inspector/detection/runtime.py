@@ -3,13 +3,13 @@
 import numpy as np
 
 from edge_inspector.detection.flatten import STEPS_PER_DEVIATION
-from edge_inspector.detection.grid import pad_to_stride
+from edge_inspector.detection.grid import ALIGN_PX
 from edge_inspector.quiet import native_chatter_silenced
 
 try:
     from ai_edge_litert.interpreter import Interpreter
 except ImportError:
-    from tflite_runtime.interpreter import Interpreter
+    from tflite_runtime.interpreter import Interpreter  # type: ignore[no-redef]
 
 
 class Network:
@@ -17,19 +17,17 @@ class Network:
 
     _announced = False  # LiteRT prints a line about XNNPACK the first time in a process
 
-    def __init__(self, model: bytes, threads: int, stride_px: int) -> None:
-        self._stride_px = stride_px
+    def __init__(self, model: bytes, threads: int) -> None:
         self._shape: tuple[int, ...] = ()
         self._interpreter = Interpreter(model_content=model, num_threads=threads)
         (self._input,), (self._output,) = self._interpreter.get_input_details(), self._interpreter.get_output_details()
         if not Network._announced:
             with native_chatter_silenced():
-                self.run(np.zeros((stride_px, stride_px), np.int8))
+                self.run(np.zeros((ALIGN_PX, ALIGN_PX), np.int8))
             Network._announced = True
 
     def run(self, image: np.ndarray) -> np.ndarray:
-        """int8 image in, at STEPS_PER_DEVIATION; float32 map out, over the image as padded to whole strides."""
-        image = pad_to_stride(image, self._stride_px)
+        """An int8 image of whole strides in, at STEPS_PER_DEVIATION; a float32 map out."""
         interpreter = self._interpreter
         if image.shape != self._shape:
             interpreter.resize_tensor_input(self._input["index"], (1, *image.shape, 1))

@@ -11,8 +11,8 @@ from edge_inspector.detection.manifest import Axis
 
 PATCH_PX = 64
 CYCLES = np.arange(2, PATCH_PX // 2)  # a patch, for each band
-# Corners and middle, so that some patches miss even a large fault.
-_PLACES = ((0.05, 0.02), (0.05, 0.98), (0.95, 0.02), (0.95, 0.98), (0.35, 0.35), (0.65, 0.65))
+# Middle and corners, so that some patches miss even a large fault.
+_PLACES = ((0.35, 0.35), (0.65, 0.65), (0.05, 0.02), (0.05, 0.98), (0.95, 0.02), (0.95, 0.98))
 
 
 def _fourier_matrix() -> np.ndarray:
@@ -25,11 +25,11 @@ def _fourier_matrix() -> np.ndarray:
 _FOURIER = _fourier_matrix()
 
 
-def sample_patches(grey: np.ndarray, warp_axis: Axis) -> np.ndarray:
+def sample_patches(grey: np.ndarray, warp_axis: Axis, count: int = len(_PLACES)) -> np.ndarray:
     """Patches with the warp running down them."""
     upright = grey if warp_axis == "y" else grey.T
     spare_y, spare_x = (length - PATCH_PX for length in upright.shape)
-    corners = [(int(y * spare_y), int(x * spare_x)) for y, x in _PLACES]
+    corners = [(int(y * spare_y), int(x * spare_x)) for y, x in _PLACES[:count]]
     return np.stack([upright[top : top + PATCH_PX, left : left + PATCH_PX] for top, left in corners])
 
 

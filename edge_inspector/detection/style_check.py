@@ -23,7 +23,10 @@ class StyleCheck:
 
     def fault(self, grey: np.ndarray, gain: float) -> Reason | None:
         """Why the frame cannot be inspected. If any patch is the style's cloth, the rest is for the detector."""
-        patches = sample_patches(grey, self._warp_axis)
+        first = sample_patches(grey, self._warp_axis, 1)  # nearly always enough
+        return self._fault(first, gain) and self._fault(sample_patches(grey, self._warp_axis), gain)
+
+    def _fault(self, patches: np.ndarray, gain: float) -> Reason | None:
         levels = patches.mean(axis=(1, 2))
         if levels.max() < GAINS[0] * self._look.brightness:
             return "too dark"
@@ -32,7 +35,7 @@ class StyleCheck:
         found = signatures(patches, gain)
         if signature_distances(found, self._mean, self._whitening).min() <= self._look.style_limit:
             return None
-        return _explain(np.median(found, axis=0) - self._mean)
+        return _explain(np.median(found, axis=0), self._mean)
 
     def is_this_cloth(self, grey: np.ndarray) -> bool:
         """Whether most of the image shows the style's weave, at whatever brightness."""
@@ -41,10 +44,11 @@ class StyleCheck:
         return bool(np.median(signature_distances(found, self._mean, self._whitening)) <= self._look.style_limit)
 
 
-def _explain(excess: np.ndarray) -> Reason:
-    """A lens out of focus takes the fine detail and adds nothing; an empty view has no coarse detail either."""
-    coarse, fine = excess[CYCLES <= 3].mean(), excess[CYCLES >= 8]
-    if coarse < -4.5 and fine.mean() < -1:
+def _explain(found: np.ndarray, taught: np.ndarray) -> Reason:
+    """An empty view shows only the sensor's noise. A lens out of focus takes fine detail first, and adds nothing."""
+    excess = found - taught
+    if np.ptp(found) < 1.2 and excess.mean() < -1:
         return "no cloth"
-    blurred = fine.mean() < min(coarse, 0) - 0.7 and excess.max() < 0.8
-    return "out of focus" if blurred else "another style"
+    softened = excess[CYCLES >= 8].mean() < min(excess[CYCLES <= 3].mean(), 0) - 0.7
+    no_weave_left = (found - np.minimum.accumulate(found)).max() < 0.7
+    return "out of focus" if (softened or no_weave_left) and excess.max() < 0.8 else "another style"

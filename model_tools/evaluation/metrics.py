@@ -52,5 +52,5 @@ class Counts:
 def auroc(faulty_scores: Sequence[float], good_scores: Sequence[float]) -> float | None:
     """The chance that a faulty image outscores a good one, with ties as half."""
     ranked = np.sort(good_scores)
-    beaten = sum(int(np.searchsorted(ranked, faulty_scores, side).sum()) for side in ("left", "right"))  # type: ignore[call-overload]
+    beaten = sum(int(np.searchsorted(ranked, faulty_scores, side).sum()) for side in ("left", "right"))
     return _ratio(beaten / 2, len(faulty_scores) * len(good_scores))

@@ -29,7 +29,7 @@ def _interlacing(rng: np.random.Generator) -> np.ndarray:
 def _yarn(along: np.ndarray, across: np.ndarray, dyes: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Brightness of one thread system; `across` counts threads and `along` counts crossings."""
     thread = np.floor(across).astype(np.int32)
-    shades = rng.standard_normal((256, 256), np.float32)
+    shades: np.ndarray = rng.standard_normal((256, 256), np.float32)
     if rng.random() < 0.3:  # slubs
         shades = shades * np.abs(shades) ** rng.uniform(0, 0.8)
     place = (along / log_uniform(rng, 2, 40)) % 255
@@ -47,7 +47,7 @@ def _woven(x: np.ndarray, y: np.ndarray, rng: np.random.Generator) -> np.ndarray
     dyes = np.zeros(1, np.float32)
     if rng.random() < 0.3:  # checks, stripes and houndstooth
         threads = rng.integers(1, max(3, round(20 / pitch_px)), 2)
-        dyes = np.repeat(np.float32([0, rng.uniform(1, 7)]), threads if rng.random() < 0.4 else threads[0])
+        dyes = np.repeat(np.array([0, rng.uniform(1, 7)], np.float32), threads if rng.random() < 0.4 else threads[0])
     warp = _yarn(picks, ends, dyes, rng) + rng.normal(0, 0.8)
     weft = _yarn(ends, picks, dyes if rng.random() < 0.75 else dyes[:1], rng)
     repeat = _interlacing(rng)

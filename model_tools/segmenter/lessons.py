@@ -39,5 +39,5 @@ def batches(swatches: Sequence[Swatch], rng: np.random.Generator) -> Iterator[tu
     side_px = min(160, max(64, smallest_px * 3 // 4 // 32 * 32))
     count = min(14, _PIXELS_A_BATCH // side_px**2)
     while True:
-        lessons = [draw_lesson(swatches[rng.integers(len(swatches))], side_px, rng) for _ in range(count)]
+        lessons = [draw_lesson(swatches[int(rng.integers(len(swatches)))], side_px, rng) for _ in range(count)]
         yield tuple(np.stack(part).astype(np.float32, copy=False)[..., None] for part in zip(*lessons, strict=True))

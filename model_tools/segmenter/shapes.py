@@ -20,14 +20,14 @@ def _frame(side_px: int, angle: float, rng: np.random.Generator) -> tuple[np.nda
 
 def _stroke(side_px: int, points: np.ndarray, width_px: float) -> np.ndarray:
     canvas = np.zeros((side_px, side_px), np.uint8)
-    cv2.polylines(canvas, [np.int32(points * 16)], False, 255, max(1, round(width_px)), cv2.LINE_AA, 4)
+    cv2.polylines(canvas, [(points * 16).astype(np.int32)], False, 255, max(1, round(width_px)), cv2.LINE_AA, 4)
     return canvas * np.float32(1 / 255)
 
 
 def spot(side_px: int, rng: np.random.Generator) -> np.ndarray:
     along, across = _frame(side_px, rng.uniform(0, math.pi), rng)
     radius_px, elongation = log_uniform(rng, 1.5, 8), log_uniform(rng, 1, 1.7)
-    distance = cv2.magnitude(along / (radius_px * elongation), across * (elongation / radius_px))
+    distance = np.hypot(along / (radius_px * elongation), across * (elongation / radius_px))
     if radius_px > 3:
         distance *= 1 + smooth_field(rng, side_px, radius_px) * rng.uniform(0, 0.25)
     return np.clip((1 - distance) * rng.uniform(1, 3) + 0.5, 0, 1)
@@ -67,7 +67,7 @@ def loose_thread(side_px: int, rng: np.random.Generator) -> np.ndarray:
 def blob(side_px: int, rng: np.random.Generator) -> np.ndarray:
     along, across = _frame(side_px, rng.uniform(0, math.pi), rng)
     radius_px, elongation = log_uniform(rng, 7, side_px * 0.5), log_uniform(rng, 1, 2.2)
-    distance = cv2.magnitude(along / (radius_px * elongation), across * (elongation / radius_px))
+    distance = np.hypot(along / (radius_px * elongation), across * (elongation / radius_px))
     distance += smooth_field(rng, side_px, radius_px) * rng.uniform(0, 0.25)
     distance += smooth_field(rng, side_px, max(4, radius_px / 4)) * rng.uniform(0, 0.1)
     return np.clip((1 - distance) * log_uniform(rng, 1.3, 20) + 0.5, 0, 1)

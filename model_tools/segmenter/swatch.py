@@ -49,7 +49,7 @@ class Swatch:
 
     def window(self, side_px: int, rng: np.random.Generator) -> np.ndarray:
         """A random int8 window of at most `side_px` a side."""
-        piece = self.pieces[rng.integers(len(self.pieces))]
+        piece = self.pieces[int(rng.integers(len(self.pieces)))]
         top, left = (rng.integers(max(0, length - side_px) + 1) for length in piece.shape)
         return piece[top : top + side_px, left : left + side_px]
 

@@ -18,9 +18,11 @@ STEPS = 1000
 _PEAK_RATE = 0.002
 
 
-def teach_segmenter(bundle: Bundle, pieces: Sequence[Cloth], options: Options, rng: np.random.Generator) -> Bundle:
+def teach_segmenter(
+    bundle: Bundle, pieces: Sequence[Cloth], options: Options, rng: np.random.Generator, label: str
+) -> Bundle:
     swatch = Swatch([piece.flat for piece in pieces], bundle.manifest.look.contrast, rng)
     model, lessons = pretrained_segmenter(), batches([swatch], rng)
-    fit(model, segmentation_loss, lessons, max(40, round(STEPS * options.effort)), _PEAK_RATE, "Segmenter")
+    fit(model, segmentation_loss, lessons, max(40, round(STEPS * options.effort)), _PEAK_RATE, label)
     samples = np.concatenate([next(lessons)[0] for _ in range(8)])
     return bundle.extended({"segmenter": export(model, None if options.float_networks else samples)})

@@ -20,7 +20,7 @@ def find_dust(flats: Sequence[np.ndarray]) -> tuple[Dust | None, dict[str, np.nd
     fixed = np.concatenate(bands).astype(np.float32)
     coarse = cv2.resize(fixed, (max(1, width // 16), max(1, height // 16)), interpolation=cv2.INTER_AREA)
     fixed -= cv2.resize(cv2.medianBlur(coarse, 5), (width, height))  # shading is not dust
-    standing_out = np.zeros(fixed.shape, np.uint8)
+    standing_out: np.ndarray = np.zeros(fixed.shape, np.uint8)
     for sigma_px in (1, 2.5, 6):
         blurred = np.abs(cv2.GaussianBlur(fixed, (0, 0), sigma_px))
         standing_out |= blurred > _SIGNIFICANCE * max(1.48 * np.median(blurred[::3, ::3]), 0.3)

@@ -67,7 +67,7 @@ def first_impression(photos: Sequence[Photo], warp_axis: Axis | None) -> tuple[L
 def _varied_patch(upright: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     side_px = min(PATCH_PX + 12, *upright.shape)
     top, left = (rng.integers(length - side_px + 1) for length in upright.shape)
-    patch = upright[top : top + side_px, left : left + side_px].astype(np.float32)
+    patch: np.ndarray = upright[top : top + side_px, left : left + side_px].astype(np.float32)
     if rng.random() < 0.5:
         turn = cv2.getRotationMatrix2D((side_px / 2,) * 2, rng.normal(0, 1.5), 1 + rng.normal(0, 0.015))
         patch = cv2.warpAffine(patch, turn, patch.shape, flags=cv2.INTER_LANCZOS4, borderMode=cv2.BORDER_REFLECT)

@@ -74,7 +74,7 @@ def require_enough(photos: Sequence[Photo], folder: Path, left_out: dict[str, st
 
 
 def random_samples(photos: Sequence[Photo]) -> list[Photo]:
-    """Those that stand for the cloth at large. Vouched ones were picked for their oddities, unless they are the bulk."""
+    """Those that stand for the cloth at large. Vouched ones were picked as oddities, unless they are the bulk."""
     others = [photo for photo in photos if not photo.vouched]
     return others if len(others) >= MIN_FRAMES else list(photos)
 

@@ -33,21 +33,22 @@ class TeachingSet:
     photos: list[Photo]
     blank_bundle: Bundle  # knows the look of the cloth, and has no detector yet
     left_out: dict[str, str]
+    kept_out: list[Photo]  # these set the thresholds, and nothing learns from them
     warnings: list[str] = field(default_factory=list)
 
     def cloths(self, photos: Sequence[Photo]) -> Iterator[Cloth]:
         reader = ClothReader(self.blank_bundle)
         return (reader.read_unchecked(photo.read(self.blank_bundle.manifest.look.brightness)) for photo in photos)
 
-    @property
-    def kept_out(self) -> list[Photo]:
-        """The frames that set the thresholds, and that nothing learns from."""
-        return random_samples(self.photos)[2::4]
-
     def leave_out(self, faults: dict[str, str]) -> None:
         self.left_out |= faults
         self.photos = [photo for photo in self.photos if photo.name not in faults]
         require_enough(self.photos, self.folder, self.left_out)
+        self.kept_out = [photo for photo in self.kept_out if photo.name not in faults] or _to_keep_out(self.photos)
+
+
+def _to_keep_out(photos: Sequence[Photo]) -> list[Photo]:
+    return random_samples(photos)[2::4]
 
 
 def _with_dust(bundle: Bundle, photos: Sequence[Photo]) -> Bundle:
@@ -104,4 +105,4 @@ def survey(folder: Path, options: Options) -> TeachingSet:
         )
     else:
         bundle = _with_dust(bundle, random_samples(photos))
-    return TeachingSet(folder, photos, bundle, left_out, warnings)
+    return TeachingSet(folder, photos, bundle, left_out, _to_keep_out(photos), warnings)
