@@ -5,7 +5,7 @@ SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 .PHONY: demo test lint programs
 
 demo: .venv/installed
-	$(BIN)/python -m model_tools.demo demo
+	$(BIN)/python examples/demo.py
 
 test: .venv/installed programs
 	$(BIN)/pytest

@@ -72,7 +72,7 @@ def _varied_patch(upright: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         turn = cv2.getRotationMatrix2D((side_px / 2,) * 2, rng.normal(0, 1.5), 1 + rng.normal(0, 0.015))
         patch = cv2.warpAffine(patch, turn, patch.shape, flags=cv2.INTER_LANCZOS4, borderMode=cv2.BORDER_REFLECT)
         patch += (cv2.GaussianBlur(patch, (3, 3), 0.6) - patch) * rng.uniform(-0.3, 0.5)
-        patch += rng.standard_normal(patch.shape, np.float32) * rng.uniform(0, 1)
+        patch = patch + rng.standard_normal(patch.shape, np.float32) * rng.uniform(0, 1)
     margin = (side_px - PATCH_PX) // 2
     return np.clip(patch[margin:, margin:][:PATCH_PX, :PATCH_PX].round(), 0, 255).astype(np.uint8)
 
