@@ -1,0 +1,63 @@
+"""What the speed benchmarks share: running a command for its time and memory, and simulated frames to run it on."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+import click
+
+from edge_inspector.imaging.images import write_image
+from edge_inspector.simulation.faults import plant
+from edge_inspector.simulation.stills import MM_PER_PX, still_frame
+
+work_option = click.option(
+    "--work", type=click.Path(path_type=Path), default="build/speed", help="Keeps the generated frames between runs."
+)
+folder_type = click.Path(exists=True, file_okay=False, path_type=Path)
+# A child's peak memory starts at its parent's, so a bare interpreter stands in between.
+_STOPWATCH = """
+import os, resource, sys, time
+cap = int(sys.argv[1])
+resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
+start = time.monotonic()
+_, status, usage = os.wait4(os.posix_spawn(sys.executable, [sys.executable, *sys.argv[2:]], os.environ), 0)
+print(time.monotonic() - start, usage.ru_maxrss * 1024 / 1e6, os.waitstatus_to_exitcode(status))
+"""
+
+
+class Run(NamedTuple):
+    seconds: float
+    megabytes: float
+    output: str
+
+    def __str__(self):
+        return f"{self.seconds:.2f} s, {self.megabytes:.0f} MB"
+
+
+def run(program, *arguments, cap_bytes=-1, status=0):
+    command = [sys.executable, "-S", "-c", _STOPWATCH, cap_bytes, "-m", program, *arguments]
+    result = subprocess.run(list(map(str, command)), stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    output, _, figures = result.stdout.rstrip().rpartition("\n")
+    seconds, megabytes, ended = map(float, figures.split())
+    if ended != status:
+        raise click.ClickException(f"{arguments} ended with {ended:g}: {output[-1000:]}")
+    return Run(seconds, megabytes, output)
+
+
+def frames(work, size, count, different=None, suffix=".png", faulty_every=0):
+    """A folder of simulated twill. Past `different` frames, they are links to the earlier ones."""
+    folder = work / f"{size[0]}x{size[1]}-{count}-{faulty_every}{suffix.replace('.', '-')}"
+    folder.mkdir(parents=True, exist_ok=True)
+    for number in range(count):
+        path = folder / f"{number:05}{suffix}"
+        if path.exists():
+            continue
+        if different and number >= different:
+            os.link(folder / f"{number % different:05}{suffix}", path)
+        else:
+            is_faulty = faulty_every and number % faulty_every == 0
+            faults = [plant("hole", size[1] * MM_PER_PX / 2, size[0] * MM_PER_PX / 2)] if is_faulty else []
+            write_image(path, still_frame("twill", size, 5000 + number, faults)[0])
+    return folder
