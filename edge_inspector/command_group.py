@@ -1,5 +1,7 @@
 """What the commands of both programs share."""
 
+import math
+import traceback
 from typing import Any
 
 import click
@@ -11,6 +13,14 @@ detector_option = click.option("--detector", type=click.Choice(DETECTORS), help=
 threads_option = click.option("--threads", type=click.IntRange(1, 256), help="[default: all cores]")
 
 
+class FiniteRange(click.FloatRange):
+    """click's own lets "nan" through."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        number = super().convert(value, param, ctx)
+        return self.fail("nan is not a number.", param, ctx) if math.isnan(number) else number
+
+
 class CommandGroup(click.Group):
     """Reports bad input and file errors as one line with exit status 1, not as a traceback."""
 
@@ -18,6 +28,7 @@ class CommandGroup(click.Group):
         try:
             return super().invoke(ctx)
         except InputError as error:
+            traceback.clear_frames(error.__traceback__)  # ends any progress bar, and so its line
             raise click.ClickException(str(error)) from None
         except BrokenPipeError:
             raise

@@ -16,8 +16,8 @@ from model_tools.segmenter.lessons import draw_lesson
 from model_tools.segmenter.randomness import smooth_field
 from model_tools.segmenter.swatch import Swatch
 
-STEPS = 500
-CORRUPTED_SHARE = 0.03  # p of eq. 7
+STEPS = 800
+CORRUPTED_SHARE = 0.05  # p of eq. 7
 _EXTREME = 127 / STEPS_PER_DEVIATION
 _CROP_PX, _BATCH = 48, 16
 

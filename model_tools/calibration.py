@@ -12,7 +12,7 @@ from model_tools.tail import Peaks, Tail, fit_tail
 from model_tools.trial import Trial
 
 _RECORDS_A_FRAME = 0.01
-_MOST_RECORDS_A_MEGAPIXEL = 0.05  # so that small frames do not add up to more
+_MOST_RECORDS_A_MEGAPIXEL = 0.1  # so that small frames do not add up to more
 _MOST_RECORDS_A_SQUARE_METRE = 0.1  # where the scale is known: more would swamp a roll's grade
 _KEPT_OUT_PEAKS = 10
 _VOUCHED_SCORE = 0.92

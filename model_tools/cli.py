@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from edge_inspector.command_group import CommandGroup, detector_option, threads_option
+from edge_inspector.command_group import CommandGroup, FiniteRange, detector_option, threads_option
 from edge_inspector.errors import InputError
 from edge_inspector.quiet import native_chatter_silenced
 
@@ -33,14 +33,12 @@ def _require_writable(out: Path, example: str) -> None:
 @click.argument("good_dir", type=_PATH)
 @click.option("--out", type=_PATH, required=True, help="The bundle file to write.")
 @click.option("--style", help="The style's name at the loom.  [default: the recording's, or the bundle's file name]")
-@click.option(
-    "--mm-per-px", type=click.FloatRange(0.001, 100), help="The pictures' scale, if `record` did not take them."
-)
+@click.option("--mm-per-px", type=FiniteRange(0.001, 100), help="The pictures' scale, if `record` did not take them.")
 @click.option("--warp-axis", type=click.Choice(["x", "y"]), help="x if the warp runs across the pictures.")
 @click.option("--vouch", "vouched", type=_PATH, multiple=True, help="A picture or folder known to be good. Repeatable.")
 @click.option("--grey", is_flag=True, help="Ignore colour, so that the bundle takes grey frames too.")
 @click.option("--seed", type=click.IntRange(0, 2**31), default=0, show_default=True)
-@click.option("--effort", type=click.FloatRange(0.01, 20), default=1.0, show_default=True, help="Scales training.")
+@click.option("--effort", type=FiniteRange(0.01, 20), default=1.0, show_default=True, help="Scales training.")
 @click.option("--preset", type=click.Choice(["default", "paper"]), default="default", help="paper: as published.")
 @click.option("--float", "float_networks", is_flag=True, help="Keep the networks in float32, to compare with int8.")
 def train(good_dir: Path, out: Path, style: str | None, **choices: Any) -> None:
@@ -50,6 +48,10 @@ def train(good_dir: Path, out: Path, style: str | None, **choices: Any) -> None:
     if style is not None and not 0 < len(style) <= 200:
         raise InputError("--style: the name needs 1 to 200 characters")
     _require_writable(out, "style.bundle")
+    from edge_inspector.imaging.images import SUFFIXES
+
+    if out.suffix.lower() in SUFFIXES:
+        raise InputError(f"{out}: --out names the bundle to write, such as {out.with_suffix('.bundle')}")
     from edge_inspector.detection.bundle import save_bundle
     from model_tools.options import Options
     from model_tools.summary import summary
@@ -82,6 +84,8 @@ def evaluate(bundle_path: Path, fabric_dir: Path, out: Path | None, detector: st
     inspector, samples = Inspector(load_bundle(bundle_path), detector, threads), list_samples(fabric_dir)
     out = out or Path(f"{bundle_path.stem}-evaluation.html")
     _require_writable(out, "evaluation.html")
+    if out.suffix.lower() not in (".html", ".htm"):  # or a slip could write over the bundle
+        raise InputError(f"{out}: --out names the page to write, and must end in .html")
     cases = []
     for sample in progress(samples, "Inspecting", delay_s=2):
         try:

@@ -11,7 +11,7 @@ from edge_inspector.detection.grid import pad_to_stride
 from edge_inspector.detection.manifest import NcsrLevel
 from edge_inspector.detection.restorer import NonlocalSearch, SubDictionaries, high_pass, nearest_cluster, patch_view
 
-_REDUCED = {"patch_px": 8, "clusters": 8, "atoms": 12, "candidates": 8, "similar": 3, "steps": 1, "shrinkage": 1.0}
+_REDUCED = {"patch_px": 8, "clusters": 8, "atoms": 12, "candidates": 8, "similar": 3, "steps": 1, "shrinkage": 1.6}
 REDUCED_LEVELS = (
     NcsrLevel.model_validate(_REDUCED | {"level": 0, "stride_px": 8}),
     NcsrLevel.model_validate(_REDUCED | {"level": 1, "stride_px": 4}),

@@ -17,7 +17,7 @@ def _fault_line(fault: FaintestFault, mm_per_px: float | None) -> str:
 def summary(bundle: Bundle) -> list[str]:
     teaching, calibrations = bundle.manifest.teaching, bundle.manifest.calibrations
     rate = false_alarms_per_megapixel(1, [calibrations[name] for name in sources_of(bundle.detectors[0], bundle)])
-    rate, area = (rate * 100 / bundle.mm_per_px**2, "100 m2") if bundle.mm_per_px else (rate * 1000, "1000 megapixels")
+    rate, area = (rate * 100 / bundle.mm_per_px**2, "100 m2") if bundle.mm_per_px else (rate * 100, "100 megapixels")
     return [
         f"Style {bundle.style}, in {'colour' if bundle.channels == 3 else 'grey'}: "
         f"learned from {teaching.frames_learned} frames, thresholds from {teaching.frames_kept_out} more.",

@@ -23,7 +23,7 @@ from model_tools.trial import Trial, run_trial
 
 _SEGMENTER_MEGAPIXELS, _MOST_PIECES = 48, 500
 _PAPERS_MEGAPIXELS, _MOST_PAPERS_PIECES = 5, 64
-_DRAFT_EFFORT = 0.08  # too little to learn a fault by heart
+_DRAFT_EFFORT = 0.1  # too little to learn a fault by heart
 _TROUBLING_SCORE = 0.7
 _TROUBLE_SHARE = 0.3  # beside the other pieces
 

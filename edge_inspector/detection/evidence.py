@@ -20,8 +20,7 @@ from edge_inspector.detection.runtime import Network
 # The second argument collects the maps of each level by name, for those who want to look at them.
 Source = Callable[[Cloth, dict[str, np.ndarray]], np.ndarray]
 _LOGIT_BLUR_CELLS = 0.6
-_RESIDUAL_LEVEL, _LOGITS_A_DEVIATION = 1, 0.6
-_MSCDAE_SHARE = 0.5
+_RESIDUAL_LEVEL, _LOGITS_A_DEVIATION = 1, 0.5
 
 
 def _level_maps(name: str, method: Mscdae | Ncsr, bundle: Bundle, cloth: Cloth) -> dict[str, np.ndarray]:
@@ -89,7 +88,7 @@ def _ncsr(bundle: Bundle, threads: int) -> Source:
 
 def fuse(mscdae: np.ndarray, ncsr: np.ndarray) -> np.ndarray:
     """The two are on a common scale: deviations of good cloth or, in the paper preset, ratios to their own limits."""
-    return cv2.addWeighted(mscdae, _MSCDAE_SHARE, ncsr, 1 - _MSCDAE_SHARE, 0)
+    return cv2.addWeighted(mscdae, 0.5, ncsr, 0.5, 0)
 
 
 def _fused(bundle: Bundle, threads: int) -> Source:
@@ -103,7 +102,7 @@ def _hue(bundle: Bundle, threads: int) -> Source:
 
 
 def _lines(along_rows: bool, bundle: Bundle, threads: int) -> Source:
-    return lambda cloth, maps: to_cells(line_evidence(cloth.pyramid[2], along_rows), 2, cloth.flat.shape)
+    return lambda cloth, maps: to_cells(line_evidence(cloth.pyramid[2], along_rows), 1, cloth.flat.shape)
 
 
 SOURCES: dict[str, Callable[[Bundle, int], Source]] = {

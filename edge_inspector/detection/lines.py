@@ -10,6 +10,7 @@ _BAND_PASS = (cv2.getGaussianKernel(9, 0.7) - cv2.getGaussianKernel(9, 1.3)).ast
 _STRAIGHT = np.full(8, 1 / 8, np.float32)  # a thread keeps to one row for this long, even where the cloth bows
 _LONGER_THAN_A_SPOT = np.ones((1, 13), np.uint8)
 _POOLED_LENGTH = 64
+_ACROSS = np.ones((5, 1), np.uint8)
 _RIM = 3  # a frame's rim is often shaded, and a thread that lies along it shows in the next frame
 
 
@@ -17,13 +18,16 @@ def line_strengths(blocks: np.ndarray) -> np.ndarray:
     """How strongly lines run along the rows of the image, less the frame's median."""
     lines = cv2.sepFilter2D(blocks, -1, _STRAIGHT, _BAND_PASS)
     lines[:_RIM] = lines[-_RIM:] = 0
-    energy = cv2.morphologyEx(cv2.blur(np.square(lines), (3, 5)), cv2.MORPH_OPEN, _LONGER_THAN_A_SPOT)
+    squares = np.square(lines)
+    energy = cv2.morphologyEx(cv2.blur(squares, (3, 5)), cv2.MORPH_OPEN, _LONGER_THAN_A_SPOT)
     pooled = cv2.blur(energy, (_POOLED_LENGTH, 1), borderType=cv2.BORDER_CONSTANT)
     strengths = cv2.sqrt(np.clip(pooled, 0, np.abs(energy)))  # no further than the line itself goes
-    return strengths - np.float32(sparse_median(strengths))
+    on_ridge = squares >= cv2.dilate(squares, _ACROSS)  # pooling spread the line over five rows
+    return (strengths - np.float32(sparse_median(strengths))) * on_ridge
 
 
 def line_evidence(quarter: np.ndarray, along_rows: bool) -> np.ndarray:
-    """From the pyramid's quarter-size level, a map with one value a block."""
+    """From the pyramid's quarter-size level, a map of cells."""
     blocks = cv2.pyrDown(quarter)
-    return line_strengths(blocks) if along_rows else cv2.transpose(line_strengths(cv2.transpose(blocks)))
+    strengths = line_strengths(blocks) if along_rows else cv2.transpose(line_strengths(cv2.transpose(blocks)))
+    return cv2.resize(strengths, None, fx=2, fy=2, interpolation=cv2.INTER_NEAREST)

@@ -51,4 +51,4 @@ def _explain(found: np.ndarray, taught: np.ndarray) -> Reason:
         return "no cloth"
     softened = excess[CYCLES >= 8].mean() < min(excess[CYCLES <= 3].mean(), 0) - 0.7
     no_weave_left = (found - np.minimum.accumulate(found)).max() < 0.7
-    return "out of focus" if (softened or no_weave_left) and excess.max() < 0.8 else "another style"
+    return "out of focus" if (softened or no_weave_left) and excess.max() < 0.4 else "another style"

@@ -16,25 +16,23 @@ from model_tools.segmenter.lessons import batches
 from model_tools.segmenter.loss import segmentation_loss
 from model_tools.segmenter.network import build_segmenter
 
-_PATH = Path(__file__).with_suffix(".npz")
-_FABRICS = 1500
-_STEPS = 24_000
+PATH = Path(__file__).with_suffix(".npz")
 
 
 def pretrained_segmenter() -> keras.Model:
     model = build_segmenter()
-    with np.load(_PATH) as arrays:
+    with np.load(PATH) as arrays:
         model.set_weights([array.astype(np.float32) for array in arrays.values()])
     return model
 
 
-def make_starting_weights() -> None:
+def make_starting_weights(fabrics: int = 1500, steps: int = 24_000) -> None:
     keras.utils.set_random_seed(0)
     rng = np.random.default_rng(0)
-    swatches = [invent_swatch(rng) for _ in progress(range(_FABRICS), "Inventing fabrics")]
+    swatches = [invent_swatch(rng) for _ in progress(range(fabrics), "Inventing fabrics")]
     model = build_segmenter()
-    fit(model, segmentation_loss, batches(swatches, rng), _STEPS, 0.006, "Learning faults")
-    with write_atomically(_PATH) as file:
+    fit(model, segmentation_loss, batches(swatches, rng), steps, 0.006, "Learning faults")
+    with write_atomically(PATH) as file:
         np.savez_compressed(file, *(weights.astype(np.float16) for weights in model.get_weights()))
 
 

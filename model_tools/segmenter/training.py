@@ -14,7 +14,7 @@ from model_tools.segmenter.loss import segmentation_loss
 from model_tools.segmenter.starting_weights import pretrained_segmenter
 from model_tools.segmenter.swatch import Swatch
 
-STEPS = 1000
+STEPS = 800
 _PEAK_RATE = 0.002
 
 

@@ -104,4 +104,6 @@ def _measure(photo: Photo, rough: Look, warp_axis: Axis, varied: int, rng: np.ra
 
 def measure_all(photos: Sequence[Photo], rough: Look, warp_axis: Axis, rng: np.random.Generator) -> list[Measures]:
     varied = max(4, _VARIED_PATCHES // len(photos))
-    return [_measure(photo, rough, warp_axis, varied, rng) for photo in progress(photos, "Reading the frames")]
+    return [
+        _measure(photo, rough, warp_axis, varied, rng) for photo in progress(photos, "Reading the frames", delay_s=2)
+    ]

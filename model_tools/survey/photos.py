@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Annotated, TypeVar
 
 import numpy as np
-from pydantic import BaseModel, Field, PositiveFloat, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, ValidationError
 
 from edge_inspector.detection.cloth import require_size
 from edge_inspector.detection.manifest import Axis
@@ -37,6 +37,8 @@ class Photo:
 class Recording(BaseModel):
     """What `edge-inspector record` leaves beside its frames."""
 
+    model_config = ConfigDict(allow_inf_nan=False)
+
     mm_per_px: PositiveFloat | None = None
     warp_axis: Axis | None = None
     style: Annotated[str, Field(min_length=1, max_length=200)] | None = None
@@ -44,7 +46,11 @@ class Recording(BaseModel):
 
 def list_photos(folder: Path, vouched: Sequence[Path]) -> list[Photo]:
     if not folder.is_dir():
-        raise InputError(f"{folder}: no such folder")
+        raise InputError(
+            f"{folder}: {'is a file, and teaching needs a folder' if folder.exists() else 'no such folder'}"
+        )
+    if missing := [path for path in vouched if not path.exists()]:
+        raise InputError(f"{missing[0]}: no such picture or folder to vouch for")
     named = {path.resolve(): path for path in find_images(vouched)}
     photos = []
     for path in find_images([folder]):
@@ -52,6 +58,18 @@ def list_photos(folder: Path, vouched: Sequence[Path]) -> list[Photo]:
         is_vouched = named.pop(path.resolve(), None) is not None or VOUCHED_FOLDER in inside.parts[:-1]
         photos.append(Photo(path, inside.as_posix(), is_vouched))
     return photos + [Photo(path, path.name, True) for path in named.values()]
+
+
+def require_readable(photos: Sequence[Photo]) -> None:
+    """Names several broken pictures at once, so that they can all be dealt with before the next try."""
+    errors = []
+    for photo in photos:
+        try:
+            photo.read()
+        except InputError as error:
+            errors.append(str(error))
+    if errors:
+        raise InputError("; ".join(errors[:10]) + (f"; and {len(errors) - 10} more" if len(errors) > 10 else ""))
 
 
 def read_recording(folder: Path) -> Recording:

@@ -21,6 +21,7 @@ from model_tools.survey.photos import (
     random_samples,
     read_recording,
     require_enough,
+    require_readable,
     spread,
 )
 
@@ -69,8 +70,12 @@ def survey(folder: Path, options: Options) -> TeachingSet:
     rng = np.random.default_rng(options.seed)
     photos, recording = list_photos(folder, options.vouched), read_recording(folder)
     require_enough(photos, folder, {})
-    rough, warp_axis = first_impression(random_samples(photos), options.warp_axis or recording.warp_axis)
-    frames = measure_all(photos, rough, warp_axis, rng)
+    try:
+        rough, warp_axis = first_impression(random_samples(photos), options.warp_axis or recording.warp_axis)
+        frames = measure_all(photos, rough, warp_axis, rng)
+    except InputError:
+        require_readable(photos)
+        raise
     left_out = wrong_all_over(frames)
     frames = [frame for frame in frames if frame.photo.name not in left_out]
     photos = [frame.photo for frame in frames]

@@ -161,3 +161,10 @@ def test_every_network_is_int8_and_xnnpack_takes_it_whole(bundle):
         (source,), (result,) = interpreter.get_input_details(), interpreter.get_output_details()
         assert len(delegated) == 1
         assert source["index"] in delegated[0]["inputs"] and result["index"] in delegated[0]["outputs"]
+
+
+@pytest.mark.parametrize("kind", ["broken_end", "missing_pick"])
+def test_a_thread_is_outlined_closely(bundle, kind):
+    frame, truth = still_frame("twill", (768, 576), 1, [plant(kind, 36, 48)])
+    found = Inspector(bundle).inspect(frame)
+    assert min(found.regions[0].box[2:]) <= 20 and np.count_nonzero(found.mask()) < 3 * np.count_nonzero(truth)

@@ -51,3 +51,10 @@ def test_an_unreadable_picture_is_named_and_not_counted(bundle_path, fabric):
 
 def test_a_folder_in_another_layout_is_told_the_layout(bundle_path, tmp_path):
     assert "has no folder test/" in evaluate(bundle_path, tmp_path).stderr
+
+
+def test_it_never_writes_the_page_over_a_bundle(bundle_path, fabric):
+    kept = fabric / "kept.bundle"
+    kept.write_bytes(bundle_path.read_bytes())
+    done = CliRunner().invoke(main, ["evaluate", str(kept), str(fabric), "--out", str(kept)])
+    assert "must end in .html" in done.stderr and kept.read_bytes() == bundle_path.read_bytes()

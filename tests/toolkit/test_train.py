@@ -152,3 +152,11 @@ def test_an_output_that_cannot_be_written_is_found_out_first(tmp_path):
 def test_without_the_train_extra_it_says_what_to_install(tmp_path, monkeypatch):
     monkeypatch.setattr("model_tools.cli.find_spec", lambda name: None)
     assert 'pip install ".[train]"' in call("train", tmp_path, "--out", tmp_path / "b").stderr
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [(["--effort", "nan"], "not a number"), (["--vouch", "nope"], "nope: no such"), (["--out", "a.PNG"], "a.bundle")],
+)
+def test_a_slip_in_the_options_is_named(tmp_path, options, cause):
+    assert cause in call("train", tmp_path, "--out", tmp_path / "b", *options).stderr

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from edge_inspector.command_group import detector_option, threads_option
+from edge_inspector.command_group import FiniteRange, detector_option, threads_option
 from edge_inspector.errors import InputError
 
 _MAX_BYTES = 100_000_000  # of frames held in memory
@@ -17,7 +17,7 @@ _MAX_BYTES = 100_000_000  # of frames held in memory
 @click.argument("image_dir", type=click.Path(path_type=Path))
 @detector_option
 @threads_option
-@click.option("--seconds", type=click.FloatRange(0, 3600), default=3.0, show_default=True, help="How long to time.")
+@click.option("--seconds", type=FiniteRange(0, 3600), default=3.0, show_default=True, help="How long to time.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 def command(
     bundle_path: Path, image_dir: Path, detector: str | None, threads: int | None, seconds: float, as_json: bool

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from edge_inspector.command_group import detector_option, threads_option
+from edge_inspector.command_group import FiniteRange, detector_option, threads_option
 from edge_inspector.errors import InputError
 
 _OWN_FOLDERS = ("masks", "overlays", "maps")
@@ -21,7 +21,7 @@ _OWN_FOLDERS = ("masks", "overlays", "maps")
 @click.option(
     "--false-alarms-per-100m2",
     "rate",
-    type=click.FloatRange(1e-6, 1e6),
+    type=FiniteRange(1e-6, 1e6),
     help="Put score 1 where good cloth raises this many alarms. The bundle must know its scale.",
 )
 @click.option("--overlays", is_flag=True, help="Save each picture with its defects outlined.")
