@@ -25,15 +25,15 @@ class Marking:
         self._rested_s = -math.inf
         for defect in log.defects.values():
             if defect.row["mark"] == "marked":
-                self.schedule.note_ink(mark_place_mm(defect.track.patch))
+                self.schedule.note_ink(mark_place_mm(defect.track.core))
             elif defect.row["mark"] == "pending":
-                self.schedule.plan(defect, mark_place_mm(defect.track.patch))
+                self.schedule.plan(defect, mark_place_mm(defect.track.core))
         if output is None:
             self.drop_all("the marker was taken out of use")
 
     def plan(self, defect: Defect) -> None:
         if self._output and defect.serious and not defect.called_false and defect.row["mark"] != "marked":
-            self.schedule.plan(defect, mark_place_mm(defect.track.patch))
+            self.schedule.plan(defect, mark_place_mm(defect.track.core))
             if defect.row["mark"] == "none":
                 self._log.update(defect, mark="pending")
 

@@ -13,6 +13,7 @@ NEAR_MM = 6.0  # sightings this close are one fault
 YARN_GAP_MM = 30.0  # a fault in one yarn fades in and out, so it bridges longer gaps along that yarn
 MEMORY_MM = 100_000.0  # how far the cloth can run backwards and still be recognised
 _YARN_WANDER_MM = 2.0
+_CORE_SHARE = 0.5  # of the highest score
 _BUCKET_MM = 100.0
 _MOST_PARTS = 64
 
@@ -30,9 +31,14 @@ class Track:
     patch: Patch
     score: float
     shape: str
+    core: Patch  # its strongest sightings, without the faint ones around them
     # Matching goes by these, so that a long fault crossed by a wide one does not swallow all that lies near both.
     parts: list[Patch] = field(default_factory=list)
     closed: bool = False  # it belongs to a roll that has ended
+
+    @classmethod
+    def at(cls, sighting: Sighting) -> "Track":
+        return cls(sighting.patch, 0.0, sighting.shape, sighting.patch)
 
     def runs_on_as(self, sighting: Sighting) -> bool:
         """Whether the sighting is more of the same warp yarn."""
@@ -64,7 +70,7 @@ class Tracker:
         while waiting:
             # Grow tracks before starting one, so that the pieces of a fault join up in whatever order they come.
             sighting = max(waiting, key=lambda one: waiting[one] is not None)
-            track = waiting.pop(sighting) or Track(sighting.patch, 0.0, sighting.shape)
+            track = waiting.pop(sighting) or Track.at(sighting)
             if not track.closed:
                 self._extend(track, sighting)
                 furthest = grown(sighting.patch, YARN_GAP_MM, YARN_GAP_MM)
@@ -77,7 +83,7 @@ class Tracker:
 
     def restore(self, sighting: Sighting) -> Track:
         """A track from the records, kept apart from its neighbours."""
-        track = Track(sighting.patch, 0.0, sighting.shape)
+        track = Track.at(sighting)
         self._extend(track, sighting)
         return track
 
@@ -101,6 +107,10 @@ class Tracker:
             del self._buckets[bucket]
 
     def _extend(self, track: Track, sighting: Sighting) -> None:
+        if _CORE_SHARE * sighting.score > track.score:
+            track.core = sighting.patch
+        elif sighting.score >= _CORE_SHARE * track.score:
+            track.core = around(track.core, sighting.patch)
         if sighting.score > track.score:
             track.score, track.shape = sighting.score, sighting.shape
         track.patch = around(track.patch, sighting.patch)

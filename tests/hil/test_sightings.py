@@ -44,6 +44,11 @@ def test_a_faint_streak_neither_moves_a_mark_nor_joins_two_defects(weave):
     assert spans(hil.rows("defects")) == [(150, 152), (220, 222)]
 
 
+def test_the_mark_goes_on_the_strong_part_of_a_defect(weave):
+    hil = weave((Patch(120, 135, 19, 20), 1.1, "warpwise"), (Patch(150, 210, 18, 19), 8.0, "warpwise"))
+    assert hil.rig.marks_mm == [pytest.approx(160, abs=2)]
+
+
 def test_a_running_fault_that_fades_for_a_while_is_not_counted_anew(weave):
     hil = weave(
         *((Patch(100 * n, 100 * n + 100, 18, 19), score, "warpwise") for n, score in ((1, 2), (2, 0.8), (3, 2)))
