@@ -41,3 +41,9 @@ def piece_around(cloth: Cloth, place_px: tuple[int, int]) -> Cloth:
         for at, length in zip(place_px, cloth.flat.shape, strict=True)
     )
     return cut_piece(cloth, top, left, _LEAST_SIDE_PX, _LEAST_SIDE_PX)
+
+
+def without_scraps(pieces: list[Cloth]) -> list[Cloth]:
+    """Lessons are cut to fit the smallest piece, so one thumbnail among large frames would shrink them all."""
+    usual_px = min(_LEAST_SIDE_PX, np.median([min(piece.flat.shape) for piece in pieces]))
+    return [piece for piece in pieces if min(piece.flat.shape) >= 0.85 * usual_px]

@@ -13,7 +13,7 @@ from model_tools.calibration import calibrate, passing_vouched
 from model_tools.faintest import faintest_faults
 from model_tools.options import Options
 from model_tools.papers import teach_mscdae, teach_ncsr, with_level_gains
-from model_tools.pieces import piece_around, sample_pieces
+from model_tools.pieces import piece_around, sample_pieces, without_scraps
 from model_tools.screening import faulty_frames
 from model_tools.segmenter.training import teach_segmenter
 from model_tools.spreads import with_statistics
@@ -32,7 +32,7 @@ def _teach_papers(frames: TeachingSet, options: Options, rng: np.random.Generato
     """A bundle with the two papers' methods, and the cloth for the segmenter to learn from."""
     kept_out = set(frames.kept_out)
     learned = spread([photo for photo in random_samples(frames.photos) if photo not in kept_out], _MOST_PIECES)
-    pieces = sample_pieces(frames.cloths(learned), len(learned), _SEGMENTER_MEGAPIXELS, rng)
+    pieces = without_scraps(sample_pieces(frames.cloths(learned), len(learned), _SEGMENTER_MEGAPIXELS, rng))
     some = spread(pieces, _MOST_PAPERS_PIECES)
     few = sample_pieces(some, len(some), _PAPERS_MEGAPIXELS, rng)
     bundle = teach_mscdae(with_level_gains(frames.blank_bundle, few), few, options, rng)

@@ -10,6 +10,7 @@ import numpy as np
 from edge_inspector.detection.bundle import Bundle
 from edge_inspector.detection.cloth import Cloth, ClothReader
 from edge_inspector.detection.manifest import Manifest
+from edge_inspector.errors import InputError
 from model_tools.options import Options
 from model_tools.survey import dust
 from model_tools.survey.look import count_different, learn_look, wrong_all_over

@@ -1,6 +1,7 @@
 import json
 import random
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,6 +9,8 @@ import pytest
 from edge_inspector.detection.bundle import MAX_BUNDLE_BYTES, load_bundle, save_bundle
 from edge_inspector.detection.inspector import Inspector
 from edge_inspector.errors import InputError
+from edge_inspector.simulation.faults import plant
+from edge_inspector.simulation.stills import still_frame
 
 
 def rezipped(source, target, **changes):
@@ -79,3 +82,10 @@ def test_a_known_scale_must_match_the_camera(bundle):
     bundle.extended(mm_per_px=None).require_scale(5)
     with pytest.raises(InputError, match="taught at"):
         bundle.require_scale(bundle.mm_per_px * 1.2)
+
+
+@pytest.mark.parametrize("detector", ["segmenter", "fused", "mscdae", "ncsr"])
+def test_a_bundle_saved_at_format_1_still_opens_and_inspects(detector):
+    inspector = Inspector(load_bundle(Path(__file__).with_name("format-1.bundle")), detector)
+    good, holed = (still_frame("twill", (512, 384), 2, faults)[0] for faults in ([], [plant("hole", 24, 32)]))
+    assert (inspector.inspect(good).verdict, inspector.inspect(holed).verdict) == ("good", "defective")
