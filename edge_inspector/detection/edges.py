@@ -10,6 +10,7 @@ from edge_inspector.detection.style_check import StyleCheck
 
 STRIP_PX = 16
 SELVEDGE_PX = 96  # left uninspected inside each edge
+_EDGE_SEARCH_PX = 64
 _BANDS = 4  # along the warp, so that a slanting edge is followed
 _ROWS_A_BAND = 16
 _WANDER_STRIPS = 3  # an edge that cuts in deeper than this, in one band, is torn cloth and is inspected
@@ -50,6 +51,15 @@ def _reach_px(background: np.ndarray) -> int:
     return STRIP_PX * int(min(reach.max(), np.median(reach) + _WANDER_STRIPS))
 
 
+def _edge_px(upright: np.ndarray, reach_px: int) -> int:
+    """A shadow or a guide wire beside the cloth has detail too: the edge is the sharpest step that follows."""
+    if not reach_px:
+        return 0
+    first = max(0, reach_px - 2 * STRIP_PX)
+    profile = upright[:: len(upright) // 128 + 1, first : reach_px + _EDGE_SEARCH_PX].mean(axis=0)
+    return max(reach_px, first + 2 + int(np.abs(profile[4:] - profile[:-4]).argmax()))
+
+
 def find_cloth(grey: np.ndarray, look: Look, warp_axis: Axis, style: StyleCheck | None) -> Box:
     """The part to inspect. When in doubt it is the whole frame, and the detector decides.
 
@@ -66,6 +76,7 @@ def find_cloth(grey: np.ndarray, look: Look, warp_axis: Axis, style: StyleCheck 
     background = _background_strips(upright, look)
     left = background_px(upright[:, : _reach_px(background)])
     right = background_px(upright[:, width - _reach_px(background[:, ::-1]) :])
+    left, right = _edge_px(upright, left), _edge_px(upright[:, ::-1], right)
     start, stop = left and left + SELVEDGE_PX, width - (right and right + SELVEDGE_PX)
     if width - left - right < look.least_cloth_share * width or stop - start < 2 * PATCH_PX:
         start, stop = 0, width

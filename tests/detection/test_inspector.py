@@ -168,3 +168,10 @@ def test_a_thread_is_outlined_closely(bundle, kind):
     frame, truth = still_frame("twill", (768, 576), 1, [plant(kind, 36, 48)])
     found = Inspector(bundle).inspect(frame)
     assert min(found.regions[0].box[2:]) <= 20 and np.count_nonzero(found.mask()) < 3 * np.count_nonzero(truth)
+
+
+def test_the_edge_is_found_past_a_shadow_and_a_glint_beside_the_cloth(bundle):
+    frame = with_edge(cloth(2, size=(900, 384)), background=110)
+    frame[:, 116:160] = np.random.default_rng(0).normal(70, 20, (384, 44)).clip(0, 255)
+    frame[:, 154:160] = 255
+    assert 245 <= Inspector(bundle).inspect(frame).cloth.x <= 265
