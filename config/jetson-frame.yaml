@@ -5,7 +5,7 @@ trial: true               # records everything and drives nothing; set to false 
 
 cloth:
   width_mm: 460
-  top_speed_m_per_min: 30
+  top_speed_m_per_min: 15 # `edge-inspector check` tells what this board can keep up with
 
 # Both at the same height, since one bundle serves them. Their views overlap by 20 mm.
 cameras:
