@@ -5,6 +5,7 @@ python -m benchmarks.line_soak BUNDLE
 
 import os
 import threading
+from collections import Counter
 from pathlib import Path
 
 import click
@@ -13,7 +14,7 @@ from benchmarks.line_rig import benchmark_line, bundle_argument
 from edge_inspector.simulation.faults import plant
 
 RIG = {
-    "camera": {"width_px": 256, "height_px": 256, "frames_per_s": 15},
+    "camera": {"width_px": 256, "height_px": 256, "frames_per_s": 45},
     "cloth": {"width_mm": 32, "top_speed_m_per_min": 12},
     "travel": {"mm_per_count": 2},
     "records": {"snapshots_mb": 5, "most_candidates": 1000},
@@ -30,7 +31,7 @@ def weave_ten_metres(hil):
     hil.rig.sensors[0].failure = "dead"
     hil.halt(3)
     hil.rig.sensors[0].failure = None
-    hil.run_until(lambda: not hil.faults)
+    hil.run_until(lambda: "camera" not in hil.faults)
     hil.run_to(start_mm + 10_000)
 
 
@@ -53,6 +54,7 @@ def main(bundle, frames):
                 f"{len(os.listdir('/proc/self/fd')):12}{records_mb:12.1f}",
                 flush=True,
             )
+        print(f"{counters.frames_inspected} inspected; faults: {Counter(row['kind'] for row in hil.rows('faults'))}")
 
 
 if __name__ == "__main__":

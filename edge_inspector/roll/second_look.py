@@ -37,7 +37,7 @@ class Settled(NamedTuple):
 @dataclass
 class Dirt:
     patch: Patch  # where it would lie on the cloth at position 0
-    strong: bool  # above the record level: it hides what passes under it
+    strong: bool  # above the record level in both looks: it hides what passes under it
     missed_looks: int = 0
 
 
@@ -105,7 +105,7 @@ class SecondLook:
         stayed = likeness(same_pixels, with_lens.patch) if with_lens and _could_be_dirt(suspect, first) else 0.0
         if with_lens and stayed > max(_ALIKE, max(with_cloth.values()) + _CLEAR_LEAD):
             patch = moved(around(same_pixels, with_lens.patch), -second.position_mm)
-            self.dirt.append(Dirt(patch, max(suspect.score, with_lens.score) > first.record_level))
+            self.dirt.append(Dirt(patch, min(suspect.score, with_lens.score) > first.record_level))
             return []
         if holds(grown(second.area, 0, NEAR_MM), nearby) and not any(
             touches(nearby, seen.patch) for seen in with_cloth
@@ -124,7 +124,8 @@ class SecondLook:
 
     def _review_dirt(self, look: Look) -> None:
         for dirt in self.dirt:
-            is_there = any(touches(self._shadow(dirt, look), seen.patch) for seen in look.sightings)
+            shadow, least = self._shadow(dirt, look), look.record_level if dirt.strong else 0.0
+            is_there = any(seen.score > least and touches(shadow, seen.patch) for seen in look.sightings)
             dirt.missed_looks = 0 if is_there else dirt.missed_looks + 1
         self.dirt = [dirt for dirt in self.dirt if dirt.missed_looks < _LOOKS_TO_CLEAR][-100:]
 

@@ -180,3 +180,12 @@ def test_weft_bars_as_far_apart_as_the_frames_are_not_dirt(step):
 def test_a_broken_end_is_not_dirt_though_it_stays_in_the_same_pixels(steps):
     faults, _, dirt = watch(steps, on_cloth=[grown(spot(0, size_mm=1), 1000, 0)])
     assert faults and not dirt
+
+
+@pytest.mark.parametrize(("scores", "faulty"), [((1.1, 0.8), False), ((2, 2), True), ((2, 2, 0.8, 0.8, 0.8), False)])
+def test_a_faint_shade_in_the_same_pixels_neither_raises_a_dirt_fault_nor_keeps_one_up(scores, faulty):
+    second_look = SecondLook(8.0, lambda sighting: False)
+    for step, score in enumerate(scores):
+        seen = [Sighting(spot(10 * step), score, "spot")]
+        assert not second_look.settle(Look(10 * step, moved(VIEW, 10 * step), seen, 1.0)).faults
+    assert any(dirt.strong for dirt in second_look.dirt) == faulty
