@@ -49,6 +49,7 @@ def _explain(found: np.ndarray, taught: np.ndarray) -> Reason:
     excess = found - taught
     if np.ptp(found) < 1.2 and excess.mean() < -1:
         return "no cloth"
-    softened = excess[CYCLES >= 8].mean() < min(excess[CYCLES <= 3].mean(), 0) - 0.7
+    coarse, fine = excess[CYCLES <= 3].mean(), excess[CYCLES >= 8].mean()
+    softened = fine < min(coarse, 0) - 0.7 or (fine < coarse and excess.max() < 0)
     no_weave_left = (found - np.minimum.accumulate(found)).max() < 0.7
     return "out of focus" if (softened or no_weave_left) and excess.max() < 0.4 else "another style"
