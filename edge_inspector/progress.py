@@ -13,5 +13,4 @@ _LAYOUT = "{desc:<24}{percentage:3.0f}%|{bar:24}| {elapsed}<{remaining}"
 def progress(items: Iterable[_Item], label: str, total: int | None = None, delay_s: float = 0) -> Iterator[_Item]:
     """A bar that appears after `delay_s`, and is redrawn rarely when it goes to a log file."""
     interval_s = 0.2 if sys.stderr.isatty() else 15
-    with tqdm(items, label, total, mininterval=interval_s, maxinterval=60, delay=delay_s, bar_format=_LAYOUT) as bar:
-        yield from bar
+    return iter(tqdm(items, label, total, mininterval=interval_s, maxinterval=60, delay=delay_s, bar_format=_LAYOUT))

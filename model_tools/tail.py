@@ -28,9 +28,9 @@ class Peaks:
         return float(self.heights[0])
 
 
-def find_peaks(evidence: np.ndarray, most: int = TAIL_PEAKS + 1) -> Peaks:
+def find_peaks(evidence: np.ndarray) -> Peaks:
     # Equal heights count once: they are a plateau.
-    heights = np.unique(evidence[evidence >= cv2.dilate(evidence, _PEAK_WINDOW)])[::-1][:most].copy()
+    heights = np.unique(evidence[evidence >= cv2.dilate(evidence, _PEAK_WINDOW)])[::-1][: TAIL_PEAKS + 1].copy()
     across, down = cv2.minMaxLoc(evidence)[3]
     place_px = (down * CELL_PX, across * CELL_PX)
     return Peaks(heights, place_px, sparse_median(evidence), evidence.size * CELL_PX**2 / 1e6)

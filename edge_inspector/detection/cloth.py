@@ -12,7 +12,6 @@ from edge_inspector.detection.dust import DustRemover
 from edge_inspector.detection.edges import find_cloth
 from edge_inspector.detection.flatten import flatten
 from edge_inspector.detection.grid import pad_to_stride
-from edge_inspector.detection.manifest import Axis
 from edge_inspector.detection.pyramid import gaussian_pyramid
 from edge_inspector.detection.results import Box, Reason
 from edge_inspector.detection.spectrum import PATCH_PX
@@ -39,6 +38,11 @@ class Cloth:
     def pyramid(self) -> list[np.ndarray]:
         return gaussian_pyramid(self.padded)
 
+    @cached_property
+    def blocks(self) -> np.ndarray:
+        """One value for each 8 x 8 pixels: a step below the pyramid."""
+        return cv2.pyrDown(self.pyramid[-1])
+
     def level(self, index: int, gains: Sequence[float]) -> np.ndarray:
         """A level of the pyramid, with the contrast restored that blurring took."""
         return self.pyramid[index] * np.float32(gains[index]) if index else self.pyramid[0]
@@ -56,10 +60,9 @@ def require_size(frame: np.ndarray) -> None:
 
 
 class ClothReader:
-    def __init__(self, bundle: Bundle, warp_axis: Axis | None = None) -> None:
-        self.warp_axis = warp_axis or bundle.manifest.warp_axis
-        self._look = bundle.manifest.look
-        self._style, self._dust = StyleCheck(bundle, self.warp_axis), DustRemover(bundle)
+    def __init__(self, bundle: Bundle) -> None:
+        self._look, self._warp_axis = bundle.manifest.look, bundle.manifest.warp_axis
+        self._style, self._dust = StyleCheck(bundle), DustRemover(bundle)
 
     def read(self, frame: np.ndarray) -> Cloth | Reason:
         """The frame's cloth, or why it cannot be inspected."""
@@ -81,7 +84,7 @@ class ClothReader:
     def _locate(self, frame: np.ndarray) -> tuple[Box, np.ndarray, np.ndarray, float]:
         require_size(frame)
         grey = to_grey(frame)
-        box = find_cloth(grey, self._look, self.warp_axis, self._style)
+        box = find_cloth(grey, self._look, self._warp_axis, self._style)
         window = np.s_[box.y : box.y + box.height, box.x : box.x + box.width]
         gain = max(cv2.mean(grey[window])[0] / self._look.brightness, 0.1)
         return box, frame[window], grey[window], gain

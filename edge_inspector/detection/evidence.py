@@ -102,7 +102,7 @@ def _hue(bundle: Bundle, threads: int) -> Source:
 
 
 def _lines(along_rows: bool, bundle: Bundle, threads: int) -> Source:
-    return lambda cloth, maps: to_cells(line_evidence(cloth.pyramid[2], along_rows), 1, cloth.flat.shape)
+    return lambda cloth, maps: to_cells(line_evidence(cloth.blocks, along_rows), 1, cloth.flat.shape)
 
 
 SOURCES: dict[str, Callable[[Bundle, int], Source]] = {

@@ -12,7 +12,6 @@ from edge_inspector.detection import scoring
 from edge_inspector.detection.bundle import Bundle
 from edge_inspector.detection.cloth import Cloth, ClothReader
 from edge_inspector.detection.evidence import SOURCES, sources_of
-from edge_inspector.detection.manifest import Axis
 from edge_inspector.detection.masks import cells_to_pixels, refined_mask
 from edge_inspector.detection.regions import find_regions, suspect_cells
 from edge_inspector.detection.results import Box, Inspection
@@ -28,9 +27,7 @@ def all_cores() -> int:
 class Inspector:
     """Use one in each thread. `detector` defaults to the best that the bundle has, and `threads` to all cores."""
 
-    def __init__(
-        self, bundle: Bundle, detector: str | None = None, threads: int | None = None, warp_axis: Axis | None = None
-    ) -> None:
+    def __init__(self, bundle: Bundle, detector: str | None = None, threads: int | None = None) -> None:
         self.bundle, self.name = bundle, detector or bundle.detectors[0]
         self.threads = threads or all_cores()
         if self.name not in bundle.detectors:
@@ -42,7 +39,7 @@ class Inspector:
         self._calibrations = [bundle.manifest.calibrations[name] for name in names]
         self._outline = scoring.to_scores(self._calibrations[0].outline, self._calibrations[0])
         try:
-            self._reader = ClothReader(bundle, warp_axis)
+            self._reader = ClothReader(bundle)
             self._sources = [SOURCES[name](bundle, self.threads) for name in names]
             self._scores(self._reader.read_unchecked(np.full((64, 64, 3), 128, np.uint8)), {})
         except (KeyError, IndexError, ValueError, RuntimeError, cv2.error) as error:
@@ -65,7 +62,7 @@ class Inspector:
             return inspection
         logits = maps.get("logits")
         grown = suspect_cells(scores, self._outline, floor, logits)
-        regions, flagged = find_regions(scores, grown, floor, cloth.box, self._reader.warp_axis)
+        regions, flagged = find_regions(scores, grown, floor, cloth.box, self.bundle.manifest.warp_axis)
         draw = (
             partial(cells_to_pixels, flagged) if logits is None else partial(refined_mask, flagged, logits, cloth.flat)
         )

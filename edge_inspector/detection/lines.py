@@ -26,8 +26,7 @@ def line_strengths(blocks: np.ndarray) -> np.ndarray:
     return (strengths - np.float32(sparse_median(strengths))) * on_ridge
 
 
-def line_evidence(quarter: np.ndarray, along_rows: bool) -> np.ndarray:
-    """From the pyramid's quarter-size level, a map of cells."""
-    blocks = cv2.pyrDown(quarter)
+def line_evidence(blocks: np.ndarray, along_rows: bool) -> np.ndarray:
+    """A map of cells."""
     strengths = line_strengths(blocks) if along_rows else cv2.transpose(line_strengths(cv2.transpose(blocks)))
     return cv2.resize(strengths, None, fx=2, fy=2, interpolation=cv2.INTER_NEAREST)

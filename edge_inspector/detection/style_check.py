@@ -3,7 +3,6 @@
 import numpy as np
 
 from edge_inspector.detection.bundle import Bundle
-from edge_inspector.detection.manifest import Axis
 from edge_inspector.detection.results import Reason
 from edge_inspector.detection.spectrum import CYCLES, sample_patches, signatures
 
@@ -17,8 +16,8 @@ def signature_distances(found: np.ndarray, mean: np.ndarray, whitening: np.ndarr
 
 
 class StyleCheck:
-    def __init__(self, bundle: Bundle, warp_axis: Axis) -> None:
-        self._look, self._warp_axis = bundle.manifest.look, warp_axis
+    def __init__(self, bundle: Bundle) -> None:
+        self._look, self._warp_axis = bundle.manifest.look, bundle.manifest.warp_axis
         self._mean, self._whitening = bundle.arrays["style/mean"], bundle.arrays["style/whitening"]
 
     def fault(self, grey: np.ndarray, gain: float) -> Reason | None:
