@@ -7,6 +7,7 @@ import numpy as np
 
 from edge_inspector.detection.bundle import Bundle
 from edge_inspector.detection.cloth import Cloth
+from edge_inspector.detection.evidence import sources_of
 from edge_inspector.detection.manifest import Teaching
 from edge_inspector.detection.scoring import to_scores
 from model_tools.calibration import calibrate, passing_vouched
@@ -68,7 +69,8 @@ def _teach_default(frames: TeachingSet, options: Options, rng: np.random.Generat
     trial = {name: {p: peaks[p] for p in frames.photos if p in peaks} for name, peaks in trial.items()}
     strict = calibrate(bundle, trial, frames.kept_out)
     bundle = passing_vouched(strict, trial)
-    if bundle.manifest.calibrations["segmenter"] != strict.manifest.calibrations["segmenter"]:
+    before, after = strict.manifest.calibrations, bundle.manifest.calibrations
+    if any(before[name] != after[name] for name in sources_of("segmenter", bundle)):
         frames.warnings.append("The threshold was raised so that the vouched frames pass: check what it still finds.")
     return bundle
 
