@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from edge_inspector.cli.line_options import config_option, simulate_option
+from edge_inspector.command_group import FiniteRange
 from edge_inspector.errors import InputError
 
 _PATIENCE_S = 15.0
@@ -15,9 +16,7 @@ _PATIENCE_S = 15.0
 @simulate_option
 @click.option("--out", required=True, type=click.Path(file_okay=False, path_type=Path), help="Folder for the frames.")
 @click.option("--frames", default=40, show_default=True, type=click.IntRange(1), help="How many, from all cameras.")
-@click.option(
-    "--spacing-mm", type=click.FloatRange(0, min_open=True), help="Travel between them.  [default: half a frame]"
-)
+@click.option("--spacing-mm", type=FiniteRange(0, min_open=True), help="Travel between them.  [default: half a frame]")
 def command(config_path: Path, simulate: bool, out: Path, frames: int, spacing_mm: float | None) -> None:
     """Save frames of good cloth to teach from, while the loom runs."""
     from tqdm import tqdm

@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from edge_inspector.cli.line_options import bundle_option, config_option, simulate_option
+from edge_inspector.command_group import FiniteRange
 
 
 @click.command("run")
@@ -15,7 +16,7 @@ from edge_inspector.cli.line_options import bundle_option, config_option, simula
 @click.option(
     "--records", type=click.Path(file_okay=False, path_type=Path), help="Use this in place of records.folder."
 )
-@click.option("--metres", type=click.FloatRange(0, min_open=True), help="Stop after this much cloth.")
+@click.option("--metres", type=FiniteRange(0, min_open=True), help="Stop after this much cloth.")
 @click.option("--fast", is_flag=True, help="Simulate as fast as the processor allows, with no console.")
 @click.option(
     "--safe-levels", type=click.Path(dir_okay=False, path_type=Path), help="List the outputs here for safe-outputs.sh."
