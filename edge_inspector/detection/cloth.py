@@ -9,7 +9,7 @@ import numpy as np
 
 from edge_inspector.detection.bundle import Bundle
 from edge_inspector.detection.dust import DustRemover
-from edge_inspector.detection.edges import find_cloth
+from edge_inspector.detection.edges import Edges, Selvedges, find_cloth, find_cloth_between
 from edge_inspector.detection.flatten import flatten
 from edge_inspector.detection.grid import pad_to_stride
 from edge_inspector.detection.pyramid import gaussian_pyramid
@@ -29,6 +29,7 @@ class Cloth:
     pixels: np.ndarray  # as the camera gave them, grey or BGR
     grey: np.ndarray
     flat: np.ndarray  # int8, with lighting and dust taken out
+    edges: Edges = (None, None)  # looked for only where the selvedges are given
 
     @cached_property
     def padded(self) -> np.ndarray:
@@ -59,14 +60,21 @@ def require_size(frame: np.ndarray) -> None:
         raise InputError(f"{frame.shape[1]} x {frame.shape[0]} pixels is too small: each side needs {MIN_SIDE_PX}")
 
 
+def _within(image: np.ndarray, box: Box) -> np.ndarray:
+    return image[box.y : box.y + box.height, box.x : box.x + box.width]
+
+
 class ClothReader:
     def __init__(self, bundle: Bundle) -> None:
         self._look, self._warp_axis = bundle.manifest.look, bundle.manifest.warp_axis
         self._style, self._dust = StyleCheck(bundle), DustRemover(bundle)
 
-    def read(self, frame: np.ndarray) -> Cloth | Reason:
-        """The frame's cloth, or why it cannot be inspected."""
-        box, pixels, grey, gain = self._locate(frame)
+    def read(self, frame: np.ndarray, selvedges: Selvedges | None = None) -> Cloth | Reason:
+        """The frame's cloth, or why it cannot be inspected.
+
+        With `selvedges`, only background beside them is left out. Without, any that runs along a side is.
+        """
+        box, edges, grey, gain = self._locate(frame, selvedges)
         if reason := self._style.fault(grey, gain):
             return reason
         if self._look.colour is not None:
@@ -74,25 +82,28 @@ class ClothReader:
                 raise InputError(
                     "the picture is grey, but this style was taught in colour (teach with --grey to allow it)"
                 )
-            if self._colour_gap(pixels) > _COLOUR_LIMIT:
+            if self._colour_gap(_within(frame, box)) > _COLOUR_LIMIT:
                 return "another style"
-        return self._prepare(frame, box, pixels, grey, gain)
+        return self._prepare(frame, box, edges, grey, gain)
 
-    def read_unchecked(self, frame: np.ndarray) -> Cloth:
-        return self._prepare(frame, *self._locate(frame))
+    def read_unchecked(self, frame: np.ndarray, selvedges: Selvedges | None = None) -> Cloth:
+        return self._prepare(frame, *self._locate(frame, selvedges))
 
-    def _locate(self, frame: np.ndarray) -> tuple[Box, np.ndarray, np.ndarray, float]:
+    def _locate(self, frame: np.ndarray, selvedges: Selvedges | None) -> tuple[Box, Edges, np.ndarray, float]:
         require_size(frame)
         grey = to_grey(frame)
-        box = find_cloth(grey, self._look, self._warp_axis, self._style)
-        window = np.s_[box.y : box.y + box.height, box.x : box.x + box.width]
-        gain = max(cv2.mean(grey[window])[0] / self._look.brightness, 0.1)
-        return box, frame[window], grey[window], gain
+        edges: Edges = (None, None)
+        if selvedges is None:
+            box = find_cloth(grey, self._look, self._warp_axis, self._style)
+        else:
+            box, edges = find_cloth_between(selvedges, grey, self._look, self._warp_axis, self._style)
+        grey = _within(grey, box)
+        return box, edges, grey, max(cv2.mean(grey)[0] / self._look.brightness, 0.1)
 
-    def _prepare(self, frame: np.ndarray, box: Box, pixels: np.ndarray, grey: np.ndarray, gain: float) -> Cloth:
+    def _prepare(self, frame: np.ndarray, box: Box, edges: Edges, grey: np.ndarray, gain: float) -> Cloth:
         flat = flatten(grey, gain, self._look.contrast)
         self._dust.clean(flat, box, frame.shape[:2])
-        return Cloth(box, pixels, grey, flat)
+        return Cloth(box, _within(frame, box), grey, flat, edges)
 
     def _colour_gap(self, pixels: np.ndarray) -> float:
         """From the taught colour to the nearest ninth of the frame: a large stain leaves some of it as it was."""
