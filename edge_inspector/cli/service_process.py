@@ -2,17 +2,13 @@
 
 import logging
 import os
-import secrets
 import signal
 import socket
 import sys
 import threading
-from contextlib import suppress
 from dataclasses import dataclass, field
 from multiprocessing.connection import Connection
-from pathlib import Path
 
-from edge_inspector.files import write_atomically
 from edge_inspector.settings.schema import Settings
 
 NICENESS = 5
@@ -34,12 +30,12 @@ def run_services(launch: Launch, asking: Connection, telling: Connection, lifeli
 
     import cv2
 
-    from edge_inspector.console.access import Gate
+    from edge_inspector.console.access import Access
     from edge_inspector.console.app import create_app
+    from edge_inspector.console.backend import Backend
     from edge_inspector.console.line_client import LineClient
     from edge_inspector.console.remote import Caller
     from edge_inspector.console.server import make_server
-    from edge_inspector.console.station import Station
     from edge_inspector.detection.bundle import MAX_BUNDLE_BYTES
     from edge_inspector.plant.feed import Feed
     from edge_inspector.plant.outbox import Outbox
@@ -55,8 +51,9 @@ def run_services(launch: Launch, asking: Connection, telling: Connection, lifeli
         feed = Feed(settings.plant.mqtt, launch.mqtt_password, settings.name, outbox, line.status_if_answering)
         threads["feed"] = threading.Thread(target=feed.run, args=(stopping,), daemon=True)
     if launch.listener:
-        gate = Gate(launch.password, _session_secret(folder / "console-secret") if launch.password else b"")
-        server = make_server(create_app(Station(settings, line), gate, feed, MAX_BUNDLE_BYTES), gate, launch.listener)
+        access = Access(launch.password, folder)
+        app = create_app(Backend(settings, line), access, feed, MAX_BUNDLE_BYTES)
+        server = make_server(app, access, launch.listener, settings.console.proxy)
         threads["server"] = threading.Thread(target=server.run, daemon=True)
     for thread in threads.values():
         thread.start()
@@ -66,15 +63,3 @@ def run_services(launch: Launch, asking: Connection, telling: Connection, lifeli
     if feed:
         threads["feed"].join(2)
     os._exit(0 if lifeline.poll() else 1)  # a normal exit aborts if one of the server's threads is inside OpenCV
-
-
-def _session_secret(path: Path) -> bytes:
-    """Kept, so that tablets stay signed in over a restart. On a full disk they sign in again."""
-    with suppress(OSError):
-        if len(secret := path.read_bytes()) == 32:
-            return secret
-    secret = secrets.token_bytes(32)
-    with suppress(OSError), write_atomically(path) as file:
-        os.fchmod(file.fileno(), 0o600)
-        file.write(secret)
-    return secret

@@ -1,18 +1,29 @@
 """The console's socket. The line opens it, so that a busy port is refused at the start."""
 
 import socket
+import sys
 
 from edge_inspector.errors import InputError
 from edge_inspector.settings.console import ConsoleSettings
 
+IP_FREEBIND = 15  # from <linux/in.h>
+
 
 def listen(console: ConsoleSettings) -> socket.socket:
     family = socket.AF_INET6 if console.host.version == 6 else socket.AF_INET
-    everywhere = family == socket.AF_INET6 and console.host.is_unspecified
+    listener = socket.socket(family)
     try:
-        return socket.create_server((str(console.host), console.port), family=family, dualstack_ipv6=everywhere)
+        listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        if family == socket.AF_INET6:
+            listener.setsockopt(socket.IPPROTO_IPV6, socket.IPV6_V6ONLY, not console.host.is_unspecified)
+        if sys.platform == "linux":  # the network may bring the address up later, and inspection must not wait
+            listener.setsockopt(socket.IPPROTO_IP, IP_FREEBIND, 1)
+        listener.bind((str(console.host), console.port))
+        listener.listen()
+        return listener
     except OSError as error:
-        cause = str(error.strerror).partition(" (")[0]
+        listener.close()
+        cause = error.strerror
         where = f"{console.host} port {console.port}"
         raise InputError(f"console: cannot listen on {where}: {cause}; change console.host or console.port") from None
 

@@ -23,7 +23,8 @@ def require_own_host(request: Request, settings: ConsoleSettings) -> None:
         address = ipaddress.ip_address(name)
     except ValueError:
         address = None
-    if address is None or not (address.is_loopback or address == settings.host or settings.host.is_unspecified):
+    on_every_address = settings.host.is_unspecified or settings.proxy
+    if address is None or not (address.is_loopback or address == settings.host or on_every_address):
         raise MisdirectedRequest("This is not one of the console's names. Add it to console.host_names.")
 
 

@@ -3,10 +3,10 @@
 import pytest
 from pydantic import ValidationError
 
-from edge_inspector.console.access import GUESSES_A_MINUTE, Gate
+from edge_inspector.console.access import GUESSES_A_MINUTE, Access
 from edge_inspector.console.app import create_app
+from edge_inspector.console.backend import Backend
 from edge_inspector.console.line_client import LineClient
-from edge_inspector.console.station import Station
 from edge_inspector.detection.bundle import MAX_BUNDLE_BYTES
 from edge_inspector.settings.console import ConsoleSettings
 from tests.console.stand_in import StandInLine, calls_to, settings_for
@@ -25,22 +25,24 @@ def make_client(tmp_path, line):
     with making(tmp_path) as made:
         made.roll()
 
-    def make(gate=None, **console):
-        station = Station(settings_for(tmp_path, console=console), LineClient(calls_to(line), calls_to(line)))
-        return create_app(station, gate or Gate(None, b""), None, MAX_BUNDLE_BYTES).test_client()
+    def make(access=None, **console):
+        backend = Backend(settings_for(tmp_path, console=console), LineClient(calls_to(line), calls_to(line)))
+        return create_app(backend, access or Access(None, tmp_path), None, MAX_BUNDLE_BYTES).test_client()
 
     return make
 
 
-@pytest.mark.parametrize("section", [{"host": "0.0.0.0"}, {"host": "192.0.2.7"}, {"host_names": ["loom.example"]}])
+@pytest.mark.parametrize(
+    "section", [{"host": "0.0.0.0"}, {"host": "192.0.2.7"}, {"host_names": ["loom.example"]}, {"proxy": True}]
+)
 def test_only_loopback_goes_without_a_password(section):
     assert ConsoleSettings().host.is_loopback
     with pytest.raises(ValidationError, match="password_file"):
         ConsoleSettings(**section)
 
 
-def test_every_route_but_the_empty_page_demands_the_password(make_client):
-    client = make_client(Gate(PASSWORD, b"secret"))
+def test_every_route_but_the_empty_page_demands_the_password(make_client, tmp_path):
+    client = make_client(Access(PASSWORD, tmp_path))
     values = {"index": 0, "roll_id": 1, "defect_id": 1, "style_id": "a", "form": "csv", "filename": "main.js"}
     answering = set()
     for rule in client.application.url_map.iter_rules():
@@ -51,19 +53,28 @@ def test_every_route_but_the_empty_page_demands_the_password(make_client):
     assert answering == {"/", "/static/main.js", "/api/session", "/healthz"}
 
 
-def test_signing_in_lasts_until_the_password_changes(make_client):
-    client = make_client(Gate(PASSWORD, b"secret"))
+def test_signing_in_lasts_until_the_password_changes(make_client, tmp_path):
+    client = make_client(Access(PASSWORD, tmp_path))
     assert client.post("/api/session", json={"password": "other"}).status_code == 401
     cookie = client.post("/api/session", json={"password": "shed two\u0308"}).headers["Set-Cookie"]
     assert "HttpOnly" in cookie and "SameSite=Strict" in cookie
     assert client.get("/api/status").status_code == 200
-    assert Gate(PASSWORD, b"secret").admits("", cookie, None)
-    assert not Gate("another one", b"secret").admits("", cookie, None)
+    after_restarts = [Access(each, tmp_path).admits("", "", cookie, None) for each in (PASSWORD, "another", PASSWORD)]
+    assert after_restarts == [True, False, False]
 
 
-def test_programs_use_basic_and_guessing_is_slowed(make_client):
+def test_signing_out_ends_that_cookie_and_no_other(make_client, tmp_path):
+    access = Access(PASSWORD, tmp_path)
+    tablets = make_client(access), make_client(access)
+    cookies = [each.post("/api/session", json={"password": PASSWORD}).headers["Set-Cookie"] for each in tablets]
+    tablets[0].delete("/api/session")
+    for checking in (access, Access(PASSWORD, tmp_path)):
+        assert [checking.admits("", "", cookie, None) for cookie in cookies] == [False, True]
+
+
+def test_programs_use_basic_and_guessing_is_slowed(make_client, tmp_path):
     now_s = [0.0]
-    client = make_client(Gate(PASSWORD, b"secret", lambda: now_s[0]))
+    client = make_client(Access(PASSWORD, tmp_path, lambda: now_s[0]))
 
     def try_password(password, address="127.0.0.1"):
         return client.get("/metrics", auth=("any", password), environ_base={"REMOTE_ADDR": address}).status_code

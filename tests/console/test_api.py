@@ -12,11 +12,11 @@ import pytest
 from PIL import Image
 from prometheus_client.parser import text_string_to_metric_families
 
-from edge_inspector.console.access import Gate
+from edge_inspector.console.access import Access
 from edge_inspector.console.app import create_app
+from edge_inspector.console.backend import Backend
 from edge_inspector.console.camera_aid import measure_picture
 from edge_inspector.console.line_client import LineClient
-from edge_inspector.console.station import Station
 from edge_inspector.console.teaching import TeachingCloth
 from edge_inspector.detection.bundle import MAX_BUNDLE_BYTES
 from edge_inspector.line.status import Fault
@@ -40,7 +40,9 @@ def client(tmp_path, line):
         made.candidate(roll, 40_000, 0.9)
         made.candidate(roll, 50_000, 0.75)
     ticking = LineClient(calls_to(line), calls_to(line), clock_s=itertools.count().__next__)
-    return create_app(Station(settings_for(tmp_path), ticking), Gate(None, b""), None, MAX_BUNDLE_BYTES).test_client()
+    return create_app(
+        Backend(settings_for(tmp_path), ticking), Access(None, tmp_path), None, MAX_BUNDLE_BYTES
+    ).test_client()
 
 
 def metrics(client):

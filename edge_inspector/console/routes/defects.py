@@ -3,8 +3,8 @@
 from flask import Blueprint, Response
 from pydantic import Field
 
+from edge_inspector.console.backend import backend
 from edge_inspector.console.routes.exchange import Values, read
-from edge_inspector.console.station import station
 from edge_inspector.records.reports.documents import Document, defect_document
 from edge_inspector.records.reports.pictures import snapshot_jpeg
 from edge_inspector.records.reports.reader import reading
@@ -25,12 +25,12 @@ class Judgement(Values):
 @routes.get("/rolls/<int:roll_id>/defects")
 def defects(roll_id: int) -> Document:
     """From the end of the roll back to its head. `near_mm` starts the page at the defect nearest that place."""
-    asked, graded = read(Listing), station().graded(roll_id)
+    asked, graded = read(Listing), backend().graded(roll_id)
     ordered, offset = graded.defects[::-1], asked.offset
     if asked.near_mm is not None and ordered:
         distances_mm = [max(each.start_mm - asked.near_mm, asked.near_mm - each.end_mm, 0) for each in ordered]
         offset = distances_mm.index(min(distances_mm))
-    with reading(station().folder) as reader:
+    with reading(backend().folder) as reader:
         pictured = reader.pictured(roll_id)
     page = [
         defect_document(defect, graded.points(defect)) | {"has_snapshot": defect.id in pictured}
@@ -42,13 +42,13 @@ def defects(roll_id: int) -> Document:
 @routes.patch("/defects/<int:defect_id>")
 def judge(defect_id: int) -> Document:
     called_false = read(Judgement).called_false
-    with reading(station().folder) as reader:
+    with reading(backend().folder) as reader:
         reader.defect(defect_id)
-    station().line.command("set_false", defect_id, called_false)
+    backend().line.command("set_false", defect_id, called_false)
     return {"id": defect_id, "called_false": called_false}
 
 
 @routes.get("/defects/<int:defect_id>/snapshot.jpg")
 def snapshot(defect_id: int) -> Response:
-    with reading(station().folder) as reader:
+    with reading(backend().folder) as reader:
         return Response(snapshot_jpeg(reader.snapshot(defect_id), 768), mimetype="image/jpeg")

@@ -5,8 +5,8 @@ from dataclasses import asdict
 from flask import Blueprint, Response
 from werkzeug.exceptions import NotFound
 
+from edge_inspector.console.backend import backend
 from edge_inspector.console.camera_aid import measure_picture
-from edge_inspector.console.station import station
 from edge_inspector.line.status import Picture
 from edge_inspector.plant.status_document import status_document
 from edge_inspector.records.reports.documents import Document
@@ -20,15 +20,15 @@ DETAIL_PX = 300, 400
 
 @routes.get("/status")
 def status() -> Document:
-    now = station().line.status()
+    now = backend().line.status()
     recording = now.recording and {key: getattr(now.recording, key) for key in ("active", "saved", "wanted", "error")}
-    unit = rules_from(station().settings.grading).unit.symbol
+    unit = rules_from(backend().settings.grading).unit.symbol
     return status_document(now) | {"cameras": now.cameras, "recording": recording, "unit": unit}
 
 
 @routes.post("/acknowledge")
 def acknowledge() -> Document:
-    station().line.command("acknowledge")
+    backend().line.command("acknowledge")
     return {}
 
 
@@ -57,8 +57,8 @@ def aid(index: int) -> Document:
 
 
 def _picture(index: int) -> Picture:
-    now = station().line.status()
-    found = station().line.picture(now.cameras[index]) if index < len(now.cameras) else None
+    now = backend().line.status()
+    found = backend().line.picture(now.cameras[index]) if index < len(now.cameras) else None
     if found is None:
         raise NotFound("There is no picture from that camera.")
     return found

@@ -3,7 +3,7 @@
 from flask import Blueprint, Response, current_app
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
-from edge_inspector.console.station import station
+from edge_inspector.console.backend import backend
 from edge_inspector.records.reports.documents import Document
 
 routes = Blueprint("monitoring", __name__)
@@ -12,7 +12,7 @@ routes = Blueprint("monitoring", __name__)
 @routes.get("/healthz")
 def health() -> tuple[Document, int]:
     """An alarm is healthy: the inspector is doing its job."""
-    status = station().line.status_if_answering()
+    status = backend().line.status_if_answering()
     is_healthy = status is not None and status.state not in ("fault", "starting")
     return {"healthy": is_healthy}, 200 if is_healthy else 503
 

@@ -4,8 +4,8 @@ from flask import Blueprint, Response
 from pydantic import Field
 from werkzeug.exceptions import Conflict
 
+from edge_inspector.console.backend import backend
 from edge_inspector.console.routes.exchange import Name, Values, as_download, read
-from edge_inspector.console.station import station
 from edge_inspector.records.reports.documents import Document, cut_plan_document, grade_document, summary_document
 from edge_inspector.records.reports.graded_roll import GradedRoll
 from edge_inspector.records.reports.reader import LARGEST_ID, reading
@@ -48,23 +48,23 @@ class Level(Values):
 @routes.get("")
 def rolls() -> Document:
     asked = read(Listing)
-    with reading(station().folder) as reader:
+    with reading(backend().folder) as reader:
         found = reader.rolls(asked.search, asked.before, asked.limit + 1)
     page = found[: asked.limit]
-    summaries = [summary_document(station().graded(roll.id)) for roll in page]
+    summaries = [summary_document(backend().graded(roll.id)) for roll in page]
     return {"rolls": summaries, "next_before": page[-1].id if len(found) > len(page) else None}
 
 
 @routes.get("/<int:roll_id>")
 def roll(roll_id: int) -> Document:
-    return summary_document(station().graded(roll_id))
+    return summary_document(backend().graded(roll_id))
 
 
 @routes.post("/<int:roll_id>/end")
 def end(roll_id: int) -> Document:
     """Naming the roll means that two tablets, or a request sent twice, end only one."""
-    name, line = read(Ending).next_name, station().line
-    with station().changing:
+    name, line = read(Ending).next_name, backend().line
+    with backend().changing:
         if line.fresh_status().roll_id != roll_id:
             raise Conflict("That roll is not on the loom.")
         next_id = line.command("new_roll", name or None)
@@ -73,19 +73,19 @@ def end(roll_id: int) -> Document:
 
 @routes.get("/<int:roll_id>/map.svg")
 def roll_map(roll_id: int) -> Response:
-    return Response(draw_map(station().graded(roll_id), read(MapSize).width_px, 120), mimetype="image/svg+xml")
+    return Response(draw_map(backend().graded(roll_id), read(MapSize).width_px, 120), mimetype="image/svg+xml")
 
 
 @routes.get("/<int:roll_id>/cut-plan")
 def cut_plan(roll_id: int) -> Document:
     asked = read(CutRules)
-    return cut_plan_document(station().graded(roll_id).cut_plan(asked.shortest_piece, asked.piece_points_limit))
+    return cut_plan_document(backend().graded(roll_id).cut_plan(asked.shortest_piece, asked.piece_points_limit))
 
 
 @routes.get("/<int:roll_id>/report.<any(html, csv, json):form>")
 def report(roll_id: int, form: str) -> Response:
-    asked, settings = read(ReportOptions), station().settings
-    with reading(station().folder) as reader:
+    asked, settings = read(ReportOptions), backend().settings
+    with reading(backend().folder) as reader:
         graded = GradedRoll(reader, roll_id, settings.grading)
         plan = graded.cut_plan(asked.shortest_piece, asked.piece_points_limit)
         response = Response(render_report(form, reader, graded, plan, settings.name), mimetype=MEDIA_TYPES[form])
@@ -97,8 +97,8 @@ def report(roll_id: int, form: str) -> Response:
 def what_if(roll_id: int) -> Document:
     """The roll as recorded, and as it would be had the record level been `level` all along."""
     level = read(Level).level
-    with reading(station().folder) as reader:
-        graded = GradedRoll(reader, roll_id, station().settings.grading)
+    with reading(backend().folder) as reader:
+        graded = GradedRoll(reader, roll_id, backend().settings.grading)
         defects = reader.candidates_above(roll_id, level)
     defects += [defect.patch for defect in graded.counted if defect.score > level]
     called_false = [defect for defect in graded.defects if defect.called_false]

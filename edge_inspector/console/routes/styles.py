@@ -6,8 +6,8 @@ from flask import Blueprint, current_app, request
 from pydantic import Field
 from werkzeug.exceptions import Conflict, NotFound
 
+from edge_inspector.console.backend import backend
 from edge_inspector.console.routes.exchange import Values, read
-from edge_inspector.console.station import station
 from edge_inspector.console.style_library import StoredStyle
 from edge_inspector.errors import InputError
 from edge_inspector.line.status import StyleStatus
@@ -27,8 +27,8 @@ class Sensitivity(Values):
 
 @routes.get("/styles")
 def styles() -> Document:
-    running = station().line.status().style
-    listed = {style.id: _document(style, running) for style in station().library.styles().values()}
+    running = backend().line.status().style
+    listed = {style.id: _document(style, running) for style in backend().library.styles().values()}
     if running and running.bundle_sha256 not in listed:  # it comes from the config
         listed[running.bundle_sha256] = {
             "id": running.bundle_sha256,
@@ -43,35 +43,35 @@ def styles() -> Document:
 
 @routes.post("/styles")
 def upload() -> tuple[Document, int]:
-    added = station().library.add(request.stream, request.content_length or 0)
-    return _document(added, station().line.status().style), 201
+    added = backend().library.add(request.stream, request.content_length or 0)
+    return _document(added, backend().line.status().style), 201
 
 
 @routes.delete("/styles/<style_id>")
 def remove(style_id: str) -> Document:
-    with station().changing:
+    with backend().changing:
         style = _stored(style_id)
-        if _document(style, station().line.fresh_status().style)["in_use"]:
+        if _document(style, backend().line.fresh_status().style)["in_use"]:
             raise Conflict("That style is in use. Switch to another first.")
-        station().library.remove(style)
+        backend().library.remove(style)
     return {}
 
 
 @routes.put("/style")
 def switch() -> Document:
     style_id = read(Choice).id
-    with station().changing:
-        running = station().line.fresh_status().style
+    with backend().changing:
+        running = backend().line.fresh_status().style
         if not running or running.bundle_sha256 != style_id:
             style = _stored(style_id)
             _keep_for_switching_back(running)
-            station().line.command("switch_style", style.path)
+            backend().line.command("switch_style", style.path)
     return {}
 
 
 @routes.put("/sensitivity")
 def sensitivity() -> Document:
-    station().line.command("set_sensitivity", read(Sensitivity).level)
+    backend().line.command("set_sensitivity", read(Sensitivity).level)
     return {}
 
 
@@ -81,15 +81,15 @@ def _document(style: StoredStyle, running: StyleStatus | None) -> Document:
 
 
 def _stored(style_id: str) -> StoredStyle:
-    if style := station().library.styles().get(style_id):
+    if style := backend().library.styles().get(style_id):
         return style
     raise NotFound("No uploaded style has that id.")
 
 
 def _keep_for_switching_back(running: StyleStatus | None) -> None:
-    if running and running.bundle_sha256 not in station().library.styles():
+    if running and running.bundle_sha256 not in backend().library.styles():
         try:
             with running.bundle_path.open("rb") as file:
-                station().library.add(file, running.bundle_path.stat().st_size)
+                backend().library.add(file, running.bundle_path.stat().st_size)
         except (OSError, InputError) as error:
             log.warning("Cannot keep a copy of %s: %s", running.bundle_path, error)

@@ -4,8 +4,8 @@ from flask import Blueprint, Response
 from pydantic import Field
 from werkzeug.exceptions import Conflict, NotFound
 
+from edge_inspector.console.backend import backend
 from edge_inspector.console.routes.exchange import Name, Values, as_download, read
-from edge_inspector.console.station import station
 from edge_inspector.errors import InputError
 from edge_inspector.records.reports.documents import Document
 
@@ -26,44 +26,44 @@ def start_recording() -> Document:
     asked = read(Recording)
     if not asked.style:
         raise InputError("Name the style that is on the loom.")
-    with station().changing:
+    with backend().changing:
         _require_no_recording()
-        station().line.command(
-            "start_recording", station().teaching.new_folder(asked.style, asked.frames), asked.frames
+        backend().line.command(
+            "start_recording", backend().teaching.new_folder(asked.style, asked.frames), asked.frames
         )
     return {}
 
 
 @routes.delete("/recording")
 def stop_recording() -> Document:
-    station().line.command("stop_recording")
+    backend().line.command("stop_recording")
     return {}
 
 
 @routes.get("/teaching")
 def teaching() -> Document:
-    counts = station().teaching.counts().items()
+    counts = backend().teaching.counts().items()
     return {"styles": [{"style": style, "frames": frames, "called_false": false} for style, (frames, false) in counts]}
 
 
 @routes.get("/teaching.zip")
 def download_teaching() -> Response:
     style = read(OfStyle).style
-    if style not in station().teaching.counts():
+    if style not in backend().teaching.counts():
         raise NotFound("Nothing is recorded or called false for that style.")
-    response = Response(station().teaching.zip_stream(style), mimetype="application/zip")
+    response = Response(backend().teaching.zip_stream(style), mimetype="application/zip")
     return as_download(response, f"teach-{style}", ".zip")
 
 
 @routes.delete("/teaching")
 def discard_teaching() -> Document:
-    with station().changing:
+    with backend().changing:
         _require_no_recording()
-        station().teaching.discard(read(OfStyle).style)
+        backend().teaching.discard(read(OfStyle).style)
     return {}
 
 
 def _require_no_recording() -> None:
-    recording = station().line.fresh_status().recording
+    recording = backend().line.fresh_status().recording
     if recording and recording.active:
         raise Conflict("A recording is under way. Stop it first.")

@@ -16,7 +16,7 @@ from edge_inspector.settings.schema import Settings
 REGRADE_S = 2.0
 
 
-class Station:
+class Backend:
     def __init__(self, settings: Settings, line: LineClient) -> None:
         self.settings, self.line = settings, line
         self.folder = settings.records.folder
@@ -37,5 +37,5 @@ class Station:
             return GradedRoll(reader, roll_id, self.settings.grading)
 
 
-def station() -> Station:
-    return current_app.extensions["station"]
+def backend() -> Backend:
+    return current_app.extensions["backend"]
