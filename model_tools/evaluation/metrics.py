@@ -20,9 +20,9 @@ class Counts:
     passes: int = 0
 
     @classmethod
-    def of(cls, flagged: np.ndarray, faulty: np.ndarray) -> "Counts":
-        hits, alarms, faults = (int(np.count_nonzero(part)) for part in (flagged & faulty, flagged, faulty))
-        return cls(hits, faults - hits, alarms - hits, faulty.size - faults - alarms + hits)
+    def of(cls, flagged: np.ndarray, defective: np.ndarray) -> "Counts":
+        hits, alarms, defects = (int(np.count_nonzero(part)) for part in (flagged & defective, flagged, defective))
+        return cls(hits, defects - hits, alarms - hits, defective.size - defects - alarms + hits)
 
     def __add__(self, other: "Counts") -> "Counts":
         return Counts(*(mine + theirs for mine, theirs in zip(vars(self).values(), vars(other).values(), strict=True)))
@@ -49,8 +49,8 @@ class Counts:
         return _ratio(2 * self.hits, 2 * self.hits + self.misses + self.false_alarms)
 
 
-def auroc(faulty_scores: Sequence[float], good_scores: Sequence[float]) -> float | None:
-    """The chance that a faulty image outscores a good one, with ties as half."""
+def auroc(defective_scores: Sequence[float], good_scores: Sequence[float]) -> float | None:
+    """The chance that a defective image outscores a good one, with ties as half."""
     ranked = np.sort(good_scores)
-    beaten = sum(int(np.searchsorted(ranked, faulty_scores, side).sum()) for side in ("left", "right"))
-    return _ratio(beaten / 2, len(faulty_scores) * len(good_scores))
+    beaten = sum(int(np.searchsorted(ranked, defective_scores, side).sum()) for side in ("left", "right"))
+    return _ratio(beaten / 2, len(defective_scores) * len(good_scores))

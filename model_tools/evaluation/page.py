@@ -12,7 +12,7 @@ from jinja2 import Environment, PackageLoader
 from edge_inspector.detection.inspector import Inspector
 from edge_inspector.detection.pictures import outline, overlay
 from edge_inspector.files import write_atomically
-from model_tools.evaluation.cases import Case
+from model_tools.evaluation.cases import Case, inspect_sample
 
 MOST_PICTURES = 120
 _LONGEST_SIDE_PX = 1000
@@ -20,7 +20,7 @@ _GREEN = (80, 220, 0)
 
 
 def _picture(case: Case, inspector: Inspector) -> str:
-    frame, inspection, truth = case.sample.inspect(inspector)
+    frame, inspection, truth = inspect_sample(case.sample, inspector)
     picture, zoom = overlay(frame, inspection), _LONGEST_SIDE_PX / max(frame.shape)
     if truth is not None:
         outline(picture, truth.view(np.uint8), _GREEN, max(1, round(1 / zoom)))

@@ -16,21 +16,25 @@ from edge_inspector.settings.camera import CameraSettings
 log = logging.getLogger(__name__)
 
 
+def _pictures(paths: list[Path]) -> Iterator[np.ndarray | None]:
+    for path in paths:
+        try:
+            yield read_image(path)
+        except InputError as error:
+            log.warning("%s", error)
+            yield None
+
+
 class ReplayCamera:
-    """Plays at `frames_per_s` at most, once through."""
+    """Plays at `frames_per_s` at most, once through. A dark frame takes the place of each that cannot be read."""
 
     def __init__(self, settings: CameraSettings, clock: Clock) -> None:
         assert settings.path is not None
         self._settings = settings
         self._clock = clock
         self._due_s = 0.0
-        if settings.path.is_dir():
-            paths = find_images([settings.path])
-            if not paths:
-                raise InputError(f"{settings.path}: no pictures to replay")
-            self._images = self._read_pictures(paths)
-        else:
-            self._images = read_video(settings.path)
+        path = settings.path
+        self._images = self._dark_where_lost(_pictures(find_images([path])) if path.is_dir() else read_video(path))
 
     def open(self) -> None:
         pass
@@ -46,12 +50,21 @@ class ReplayCamera:
     def close(self) -> None:
         pass
 
-    def _read_pictures(self, paths: list[Path]) -> Iterator[np.ndarray]:
-        image = np.zeros((self._settings.height_px, self._settings.width_px), np.uint8)
-        for path in paths:
-            try:
-                image = read_image(path)
-            except (InputError, OSError) as error:
-                log.warning("%s; a dark frame takes its place, so its length counts as not inspected", error)
-                image = np.zeros_like(image)
+    def _dark_where_lost(self, images: Iterator[np.ndarray | None]) -> Iterator[np.ndarray]:
+        """Each dark frame has the size of the last picture, or before there is one, of the first."""
+        shape, lost = (self._settings.height_px, self._settings.width_px), 0
+        for number, image in enumerate(images):
+            if image is None:
+                lost += 1
+                continue
+            shape = image.shape[:2] if lost == number else shape
+            yield from self._dark(number - lost, lost, shape)
             yield image
+            shape, lost = image.shape[:2], 0
+        yield from self._dark(number + 1 - lost, lost, shape)
+
+    def _dark(self, first: int, count: int, shape: tuple[int, ...]) -> list[np.ndarray]:
+        if count:
+            message = "%s: %d damaged or missing from frame %d on; that cloth counts as not inspected"
+            log.warning(message, self._settings.path, count, first + 1)
+        return [np.zeros(shape, np.uint8)] * count

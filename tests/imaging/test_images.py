@@ -2,6 +2,7 @@
 
 import struct
 import zlib
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -69,3 +70,47 @@ def test_folders_are_searched_past_clutter_and_loops(tmp_path):
         (tmp_path / name).touch()
     (tmp_path / "deeper/loop").symlink_to(tmp_path)
     assert find_images([tmp_path, tmp_path / "A.PNG"]) == [tmp_path / name for name in pictures]
+
+
+def test_numbered_files_come_in_numeric_order(tmp_path):
+    names = ["9/b.png", "10/a.png", "f1.png", "f2.png", "f010.png", "f11.png", "f100.png"]
+    for name in names:
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).touch()
+    assert find_images([tmp_path]) == [tmp_path / name for name in names]
+
+
+def test_what_is_passed_over_is_counted(tmp_path, caplog):
+    for name in ("a.png", "b.DNG", "c.dng", "d", "Thumbs.db", "recording.json"):
+        (tmp_path / name).touch()
+    find_images([tmp_path])
+    assert "passed over 3 files (2 .dng, 1 with no suffix)" in caplog.text
+
+
+@pytest.mark.parametrize("picture", [GREY, COLOUR], ids=["grey", "colour"])
+@pytest.mark.parametrize("suffix", [".webp", ".pnm", ".jp2"])
+def test_other_lossless_formats_give_the_same_picture(tmp_path, suffix, picture):
+    Image.fromarray(picture if picture.ndim == 2 else picture[..., ::-1]).save(tmp_path / f"a{suffix}", lossless=True)
+    assert np.array_equal(read_image(*find_images([tmp_path])), picture)
+
+
+def test_a_phones_heic_is_read():
+    picture = read_image(*find_images([Path(__file__).parent / "phone"]))
+    assert picture.shape == (64, 96, 3) and np.allclose(picture[32, [10, 80]], [(40, 90, 200), (200, 90, 40)], atol=6)
+
+
+@pytest.mark.parametrize("picture", [GREY, COLOUR], ids=["grey", "colour"])
+@pytest.mark.parametrize("highest", [4095, 65535])
+def test_twelve_bits_in_a_pnm_file_are_read_whatever_its_header_allows(tmp_path, picture, highest):
+    header = f"P{5 if picture.ndim == 2 else 6} 90 70 {highest}\n".encode()
+    stored = picture if picture.ndim == 2 else picture[..., ::-1]
+    (tmp_path / "a.pnm").write_bytes(header + (stored.astype(np.uint16) << 4).astype(">u2").tobytes())
+    assert np.array_equal(read_image(tmp_path / "a.pnm"), picture)
+
+
+@pytest.mark.parametrize(("brightness", "glint_px"), [(None, 1), (None, 6), (115, 1), (115, 30)])
+def test_bright_pixels_do_not_decide_the_depth(tmp_path, brightness, glint_px):
+    deep, expected = GREY.astype(np.uint16) << 2, GREY.copy()
+    deep[:glint_px, :glint_px], expected[:glint_px, :glint_px] = 4095, 255
+    write_image(tmp_path / "a.tif", deep)
+    assert np.array_equal(read_image(tmp_path / "a.tif", brightness), expected)
