@@ -10,7 +10,7 @@ from edge_inspector.settings.section import Section
 
 class SimulationSettings(Section):
     enabled: bool = False
-    style: Literal["twill", "plain", "check"] = "twill"
+    style: Literal["twill", "plain", "check", "tartan", "stripe", "print"] = "twill"
     photographs: Path | None = None  # a folder of pictures to use as the cloth, in place of `style`
     speed_m_per_min: float | None = Field(default=None, gt=0)  # None is the config's top speed
     fault_every_mm: float = Field(default=500.0, ge=0)  # 0 plants none

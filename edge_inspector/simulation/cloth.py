@@ -1,4 +1,4 @@
-"""A roll of simulated cloth: a source of strips, with faults planted on it."""
+"""A roll of simulated cloth: a source of strips, with defects planted on it."""
 
 from collections.abc import Iterable
 from functools import lru_cache
@@ -6,8 +6,9 @@ from typing import Protocol
 
 import numpy as np
 
-from edge_inspector.simulation.faults import PlantedFault
-from edge_inspector.simulation.weave import STRIP_ROWS
+from edge_inspector.simulation.changes import Change, altered_strip
+from edge_inspector.simulation.faults import YARN_KINDS, PlantedFault
+from edge_inspector.simulation.weave import STRIP_ROWS, Weave
 
 
 class StripSource(Protocol):
@@ -21,21 +22,28 @@ class StripSource(Protocol):
 class Cloth:
     """Endless in both directions, so that a loom can run backwards past its start."""
 
-    def __init__(self, source: StripSource, faults: Iterable[PlantedFault] = ()) -> None:
+    def __init__(
+        self, source: StripSource, faults: Iterable[PlantedFault] = (), changes: Iterable[Change] = ()
+    ) -> None:
         self.width_px = source.width_px
         self.mm_per_px = source.mm_per_px
         self.faults = list(faults)
+        self.background: int = 12  # the grey level beyond a selvedge
+        self._changes = list(changes)
         self._source = source
         self._strip = lru_cache(maxsize=12)(self._render)
 
-    def add(self, fault: PlantedFault) -> None:
-        self.faults.append(fault)
+    def add(self, fault: PlantedFault | Change) -> None:
+        if isinstance(fault, Change):
+            self._changes.append(fault)
+        else:
+            self.faults.append(fault)
         self._strip.cache_clear()
 
     def view(self, top_px: int, rows: int, left_px: int, columns: int) -> np.ndarray:
-        """A rectangle of the cloth. What lies beyond a selvedge is dark."""
+        """A rectangle of the cloth. What lies beyond a selvedge is the background."""
         first, last = top_px // STRIP_ROWS, (top_px + rows - 1) // STRIP_ROWS
-        view = np.full((rows, columns, *self._strip(first).shape[2:]), 12, np.uint8)
+        view = np.full((rows, columns, *self._strip(first).shape[2:]), self.background, np.uint8)
         left, right = max(left_px, 0), min(left_px + columns, self.width_px)
         for index in range(first, last + 1) if left < right else ():
             offset = index * STRIP_ROWS
@@ -45,7 +53,7 @@ class Cloth:
         return view
 
     def truth(self, top_px: int, rows: int, left_px: int, columns: int) -> np.ndarray:
-        """The same rectangle as a mask: 255 on the planted faults."""
+        """The same rectangle as a mask: 255 on the planted defects."""
         mask = np.zeros((rows, columns), np.uint8)
         for fault in self._faults_within(top_px, rows):
             where, cover = fault.cover(mask.shape, top_px, left_px, self.mm_per_px)
@@ -57,7 +65,14 @@ class Cloth:
         return [fault for fault in self.faults if abs(fault.along_mm - middle_mm) < half_mm + fault.length_mm]
 
     def _render(self, index: int) -> np.ndarray:
-        strip = self._source.strip(index)
+        strip = altered_strip(self._woven, index, self._changes, self.mm_per_px, self.background)
         for fault in self._faults_within(index * STRIP_ROWS, STRIP_ROWS):
-            fault.draw(strip, index * STRIP_ROWS, self.mm_per_px)
+            if not (isinstance(self._source, Weave) and fault.kind in YARN_KINDS):
+                fault.draw(strip, index * STRIP_ROWS, self.mm_per_px)
         return strip
+
+    def _woven(self, index: int) -> np.ndarray:
+        yarns = [fault for fault in self._faults_within(index * STRIP_ROWS, STRIP_ROWS) if fault.kind in YARN_KINDS]
+        if yarns and isinstance(self._source, Weave):
+            return self._source.strip(index, yarns)
+        return self._source.strip(index)

@@ -1,4 +1,4 @@
-"""Weaving faults planted on simulated cloth. Nothing here is shared with the faults that teaching draws."""
+"""Weaving defects planted on simulated cloth. Nothing here is shared with the defects that teaching draws."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-Kind = Literal["hole", "stain", "knot", "slub", "broken_end", "missing_pick"]
+Kind = Literal["hole", "stain", "knot", "slub", "broken_end", "missing_pick", "wrong_end", "wrong_pick", "lost_stripe"]
 
 # Width across the web and length along it in mm, then contrast.
 _USUAL: dict[Kind, tuple[float, float, float]] = {
@@ -16,20 +16,24 @@ _USUAL: dict[Kind, tuple[float, float, float]] = {
     "slub": (14.0, 1.2, 0.4),
     "broken_end": (0.6, 60.0, 0.45),
     "missing_pick": (60.0, 0.7, 0.45),
+    "wrong_end": (1.0, 60.0, 0.5),
+    "wrong_pick": (60.0, 1.0, 0.5),
+    "lost_stripe": (4.0, 60.0, 0.5),  # nothing shows unless it lies on a stripe: see `Weave.stripes_mm`
 }
-DRAWN_KINDS = tuple(_USUAL)
+YARN_KINDS: tuple[Kind, ...] = ("wrong_end", "wrong_pick", "lost_stripe")  # yarn of the wrong colour is woven in
+DRAWN_KINDS = tuple(kind for kind in _USUAL if kind not in YARN_KINDS)
 
 
 @dataclass(frozen=True)
 class PlantedFault:
-    """A fault whose centre lies `along_mm` down the cloth and `across_mm` from its edge."""
+    """A defect whose centre lies `along_mm` down the cloth and `across_mm` from its edge."""
 
     kind: Kind
     along_mm: float
     across_mm: float
     width_mm: float
     length_mm: float
-    contrast: float  # the share of the cloth's brightness that the fault adds or takes at its centre
+    contrast: float  # the share of the cloth's brightness that the defect adds or takes at its centre
 
     @property
     def start_mm(self) -> float:
@@ -40,11 +44,11 @@ class PlantedFault:
         return self.along_mm + self.length_mm / 2
 
     def cover(self, shape: tuple[int, ...], top_px: int, left_px: int, mm_per_px: float) -> tuple[tuple, np.ndarray]:
-        """The part of an image, whose corner is at the given cloth pixel, that the fault touches, and how fully."""
+        """The part of an image, whose corner is at the given cloth pixel, that the defect touches, and how fully."""
         rows, along = _reach(self.along_mm, self.length_mm, top_px, shape[0], mm_per_px)
         columns, across = _reach(self.across_mm, self.width_mm, left_px, shape[1], mm_per_px)
         along = along[:, None]
-        if self.kind in ("broken_end", "missing_pick"):
+        if self.kind in ("broken_end", "missing_pick", *YARN_KINDS):
             half_px = np.array([self.length_mm, self.width_mm]) / (2 * mm_per_px)
             inside_px = np.minimum((1 - abs(along)) * half_px[0], (1 - abs(across)) * half_px[1])
             return (rows, columns), np.clip(inside_px + 0.5, 0, 1)
@@ -53,24 +57,24 @@ class PlantedFault:
         return (rows, columns), np.clip((1 - radius) * (2.0 if self.kind == "stain" else 5.0) + 0.5, 0, 1)
 
     def draw(self, image: np.ndarray, top_px: int, mm_per_px: float) -> None:
-        """Work the fault into a full-width strip of cloth."""
+        """Work the defect into a full-width strip of cloth."""
         where, cover = self.cover(image.shape, top_px, 0, mm_per_px)
         if not cover.size:
             return
         cloth = image[where].astype(np.float32)
         level = image[::7, ::7].mean(axis=(0, 1))
-        if self.kind == "stain":  # oil soaks in and leaves the weave
-            faulty = cloth * (1 - self.contrast)
+        if self.kind in ("stain", *YARN_KINDS):  # oil soaks in and leaves the weave; so does dye, on a photograph
+            spoilt = cloth * (1 - self.contrast)
         elif self.kind in ("knot", "slub"):  # loose fibre lies over the weave
-            faulty = level * (1 + self.contrast) + 0.25 * (cloth - level)
+            spoilt = level * (1 + self.contrast) + 0.25 * (cloth - level)
         else:  # yarn is missing, and the dark behind the cloth shows through
-            faulty = (level + 0.4 * (cloth - level)) * (1 - self.contrast)
+            spoilt = (level + 0.4 * (cloth - level)) * (1 - self.contrast)
         cover = cover if image.ndim == 2 else cover[..., None]
-        image[where] = np.clip(cloth + cover * (faulty - cloth), 0, 255).round()
+        image[where] = np.clip(cloth + cover * (spoilt - cloth), 0, 255).round()
 
 
 def plant(kind: Kind, along_mm: float, across_mm: float, **size: float) -> PlantedFault:
-    """A fault of its kind's usual size, unless `width_mm`, `length_mm` or `contrast` is given."""
+    """A defect of its kind's usual size, unless `width_mm`, `length_mm` or `contrast` is given."""
     usual = dict(zip(("width_mm", "length_mm", "contrast"), _USUAL[kind], strict=True))
     return PlantedFault(kind, along_mm, across_mm, **(usual | size))
 
@@ -78,7 +82,7 @@ def plant(kind: Kind, along_mm: float, across_mm: float, **size: float) -> Plant
 def scatter(
     first_mm: float, spacing_mm: float, count: int, views_mm: Sequence[tuple[float, float]], seed: int = 0
 ) -> list[PlantedFault]:
-    """Faults of each kind in turn, about `spacing_mm` apart, each centred within one of the spans across."""
+    """Defects of each kind in turn, about `spacing_mm` apart, each centred within one of the spans across."""
     rng = np.random.default_rng([seed, 3])
     faults = []
     for index in range(count):
