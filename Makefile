@@ -23,6 +23,7 @@ lint: .venv/installed
 
 # The tests drive a real browser, MQTT broker and GStreamer, and check the service's files. Program:Debian's package.
 PROGRAMS := chromium:chromium mosquitto:mosquitto openssl:openssl shellcheck:shellcheck systemd-analyze:systemd \
+	nginx:nginx-light \
 	gst-launch-1.0:gstreamer1.0-tools gst-launch-1.0:gstreamer1.0-plugins-base
 programs:
 	@PATH="$$PATH:/usr/sbin"; \

@@ -13,6 +13,7 @@ from edge_inspector.hardware.cameras.v4l2 import V4l2Camera
 from edge_inspector.hardware.clock import Clock
 from edge_inspector.hardware.kernel_encoder import KernelEncoder, import_input_device
 from edge_inspector.hardware.pins import Pins, ReadCounts
+from edge_inspector.hardware.pins.chips import find_chip
 from edge_inspector.hardware.pins.gpiod_pins import GpiodPins
 from edge_inspector.hardware.pins.gpiozero_pins import GpiozeroPins, lgpio_factory, mock_factory
 from edge_inspector.hardware.switches import Input, Output
@@ -34,9 +35,10 @@ class Board:
         return import_input_device()
 
     def pins(self, gpio: GpioSettings) -> Pins:
-        if gpio.driver == "gpiod":
-            return GpiodPins(gpio.chip)
-        return GpiozeroPins(mock_factory() if gpio.driver == "mock" else lgpio_factory(gpio.chip))
+        if gpio.driver == "mock":
+            return GpiozeroPins(mock_factory())
+        chip = find_chip(gpio.chip)
+        return GpiodPins(chip) if gpio.driver == "gpiod" else GpiozeroPins(lgpio_factory(chip))
 
 
 @dataclass(frozen=True)

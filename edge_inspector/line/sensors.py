@@ -71,7 +71,9 @@ class Sensors:
                     self.travel.see(frame)
                 name = capture.settings.name
                 self._numbers[name] += 1
-                yield Shot(capture.settings, *frame, self.travel.at(frame.time_s), self._numbers[name])
+                yield Shot(
+                    capture.settings, frame.image, frame.time_s, self.travel.at(frame.time_s), self._numbers[name]
+                )
 
     def watch(self, duration_s: float = math.inf) -> Iterator[Shot | None]:
         """For commands with no loop of their own: each frame as it comes, and None at every tick."""

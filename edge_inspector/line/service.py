@@ -5,6 +5,7 @@ import socket
 from pathlib import Path
 
 from edge_inspector.files import write_atomically
+from edge_inspector.hardware.pins.chips import find_chip
 from edge_inspector.settings.schema import Settings
 from edge_inspector.settings.wiring import wired
 
@@ -22,4 +23,4 @@ def write_safe_levels(path: Path, settings: Settings) -> None:
     gpio = settings.gpio
     wires = () if settings.trial or gpio.driver == "mock" else wired(settings.outputs).values()
     with write_atomically(path) as file:
-        file.writelines(f"gpiochip{gpio.chip} {wire.pin} {wire.safe_level:d}\n".encode() for wire in wires)
+        file.writelines(f"gpiochip{find_chip(gpio.chip)} {wire.pin} {wire.safe_level:d}\n".encode() for wire in wires)

@@ -30,6 +30,9 @@ def tls_context(settings: MqttSettings) -> ssl.SSLContext | None:
         context = ssl.create_default_context(cafile=settings.ca_file)
     except OSError as error:
         raise InputError(f"plant.mqtt.ca_file: {settings.ca_file}: {error.strerror}") from None
+    if settings.ca_file:
+        # Python 3.13 demands extensions that an authority made as Mosquitto's manual says does not have.
+        context.verify_flags &= ~ssl.VERIFY_X509_STRICT
     if settings.certificate_file:
         try:  # the empty password makes a locked key an error, where OpenSSL would ask at the terminal
             context.load_cert_chain(settings.certificate_file, settings.key_file, password="")

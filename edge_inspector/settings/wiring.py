@@ -18,12 +18,21 @@ def _spell_pin(pin: Any) -> int | str:
     raise PydanticCustomError("pin", "give a GPIO number such as 17 or GPIO17, or a line name such as PAC.06")
 
 
+def _spell_chip(chip: Any) -> int | str | None:
+    """A number for `4`, `gpiochip4` and `/dev/gpiochip4`; otherwise a label, such as `pinctrl-rp1`."""
+    if number := re.fullmatch(r"(?:/dev/)?(?:gpiochip)?(\d{1,4})", str(chip)):
+        return int(number[1])
+    if chip is None or (isinstance(chip, str) and re.match(r"\w", chip)):
+        return chip
+    raise PydanticCustomError("chip", "give a number such as 0, or a label such as pinctrl-rp1; see gpiodetect")
+
+
 Pin = Annotated[int | str, BeforeValidator(_spell_pin)]
 
 
 class GpioSettings(Section):
     driver: Literal["gpiozero", "gpiod", "mock"] = "gpiozero"
-    chip: int = Field(default=0, ge=0)  # the N of /dev/gpiochipN
+    chip: Annotated[int | str | None, BeforeValidator(_spell_chip)] = None  # None finds the header
 
 
 class TravelSettings(Section):
@@ -72,6 +81,10 @@ class BuzzerSettings(RestsOffSettings):
     longest_on_s: float = Field(default=30.0, gt=0)
 
 
+class HealthySettings(RestsOffSettings):
+    pulses_per_s: float | None = Field(default=None, ge=0.1, le=20)  # None holds it steady
+
+
 class MarkerSettings(RestsOffSettings):
     distance_mm: float = Field(gt=0)  # downstream of the first camera's centre
     delay_s: float = Field(default=0.0, ge=-1, le=2)  # from the signal to ink, less any lag in the frames' times
@@ -88,7 +101,7 @@ class OutputsSettings(Section):
     buzzer: BuzzerSettings | None = None
     marker: MarkerSettings | None = None
     stop: OutputSettings | None = None
-    healthy: RestsOffSettings | None = None
+    healthy: HealthySettings | None = None
 
 
 class InputSettings(Section):

@@ -1,7 +1,8 @@
 """A stand-in for picamera2 that keeps the habits of the real one (read at version 0.3.38).
 
-Rows of YUV420 are padded, RGB888 is B, G, R, controls land late and are clamped silently, only the newest frame waits,
-buffers that are not released starve the camera, and a capture that timed out blocks `close` until it is cancelled.
+Rows of YUV420 are padded, RGB888 is B, G, R, controls land late and are clamped silently, pictures are sharpened
+unless it is told not to, only the newest frame waits, buffers that are not released starve the camera, and a capture
+that timed out blocks `close` until it is cancelled.
 """
 
 import math
@@ -78,7 +79,7 @@ class Picamera2:
         if self._sensor.in_use:
             raise RuntimeError("Camera __init__ sequence did not complete.")
         self._sensor.in_use = True
-        names = ["ExposureTime", "AnalogueGain", "FrameDurationLimits", "NoiseReductionMode"]
+        names = ["ExposureTime", "AnalogueGain", "FrameDurationLimits", "NoiseReductionMode", "Sharpness"]
         self.camera_controls = dict.fromkeys(names + ["AwbEnable", "ColourGains"] * self._sensor.colour)
         self._has_stale_job = False
 
@@ -119,6 +120,9 @@ class Picamera2:
         exposure_us, gain = int(max(exposure_us // _LINE_US, 2) * _LINE_US), min(max(gain, 1.0), MOST_GAIN)
         if sensor.failure != "frozen" or sensor.last_image is None:
             sensor.last_image = sensor.expose(read_out_s - exposure_us / 2e6, exposure_us / 1e6, gain)
+            if controls.get("Sharpness", 1.0):
+                soft = cv2.GaussianBlur(sensor.last_image, (3, 3), 0)
+                sensor.last_image = cv2.addWeighted(sensor.last_image, 2, soft, -1, 0)
         self.free_buffers -= 1
         metadata = {"SensorTimestamp": round(read_out_s * 1e9), "ExposureTime": exposure_us, "AnalogueGain": gain}
         return Request(self, sensor.last_image, metadata)

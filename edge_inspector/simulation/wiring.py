@@ -32,10 +32,10 @@ class Wheel:
             self.counts += travel_mm * (1 - lost) / self.mm_per_count
 
     def input_device(self, path: str) -> Any:
-        """As evdev shows the kernel's driver."""
+        """As evdev shows the kernel's driver, with steps-per-period=4."""
 
         def absinfo(axis: int) -> SimpleNamespace:
-            return SimpleNamespace(value=math.floor(self.counts) % _KERNEL_STEPS, min=0, max=_KERNEL_STEPS)
+            return SimpleNamespace(value=math.floor(4 * self.counts) % _KERNEL_STEPS, min=0, max=_KERNEL_STEPS)
 
         return SimpleNamespace(absinfo=absinfo, close=lambda: None)
 

@@ -1,5 +1,7 @@
 """Each camera driver gives the configured pixels, stamped at the middle of the exposure, or says what is wrong."""
 
+import json
+import os
 import shutil
 import sys
 from concurrent import futures
@@ -8,11 +10,12 @@ from contextlib import closing
 import cv2
 import numpy as np
 import pytest
+import yaml
 
 from edge_inspector.errors import InputError
 from edge_inspector.hardware.cameras import CameraError
 from edge_inspector.hardware.cameras.gstreamer import GStreamerCamera
-from edge_inspector.hardware.cameras.pi import PiCamera, import_picamera2
+from edge_inspector.hardware.cameras.pi import PiCamera, import_picamera2, steady_tuning
 from edge_inspector.hardware.cameras.replay import ReplayCamera
 from edge_inspector.hardware.cameras.v4l2 import V4l2Camera
 from edge_inspector.hardware.clock import Clock
@@ -82,15 +85,31 @@ def test_picamera2_built_for_another_numpy_is_named_as_such(tmp_path, monkeypatc
         import_picamera2()
 
 
+def test_libcameras_tuning_is_copied_with_nothing_adaptive_on_either_pi(tmp_path):
+    tuning = {
+        "version": 2.0,
+        "algorithms": [{"rpi.dpc": {}}, {"rpi.contrast": {"ce_enable": 1, "gamma_curve": [0, 9]}}],
+    }
+    names = ("rpi/vc4/imx296_mono.json", "rpi/pisp/imx296.json")
+    for name in names:
+        (tmp_path / name).parent.mkdir(parents=True)
+        (tmp_path / name).write_text(json.dumps(tuning).replace("9]", "9],"))  # as some real ones are
+    tuning["algorithms"][1]["rpi.contrast"]["ce_enable"] = 0
+    assert [yaml.safe_load((steady_tuning((tmp_path,)) / name).read_text()) for name in names] == [tuning] * 2
+
+
 def v4l2_camera(monkeypatch, image, longest_exposure=100, **changes):
     clock = VirtualClock()
     controls = {cv2.CAP_PROP_POS_MSEC: (clock.now() - 0.1) * 1000, cv2.CAP_PROP_EXPOSURE: 156}
+
+    real = cv2.VideoCapture()
 
     class VideoCapture:
         def __init__(self, path, back_end):
             self.isOpened, self.release, self.get = lambda: True, lambda: None, controls.get
 
         def set(self, control, value):
+            real.set(control, value)  # with no device it does nothing, but it refuses what the binding refuses
             if control != cv2.CAP_PROP_EXPOSURE:
                 controls[control] = value
             elif controls.get(cv2.CAP_PROP_AUTO_EXPOSURE) == 1:  # UVC refuses it while it is automatic
@@ -125,19 +144,33 @@ def test_v4l2_trouble_is_named(monkeypatch, image, changes, message):
         camera.read()
 
 
-def test_gstreamer_frames_arrive_whole_and_its_end_is_an_error(tmp_path, monkeypatch):
+ARGUS = """GST_ARGUS: Available Sensor modes :
+GST_ARGUS: 3264 x 2464 FR = 21.000000 fps Duration = 47619048 ; {ranges}
+GST_ARGUS: {size} FR = 29.999999 fps Duration = 33333334 ; {ranges}
+GST_ARGUS: Running with following settings:
+   Camera index = 1
+   Camera mode  = 1
+"""
+RANGES = "Analog Gain range min 1.000000, max 10.625000; Exposure Range min 13000, max 683709000;"
+
+
+def jetson_camera(tmp_path, monkeypatch, size="200 x 128", remark="", **changes):
     launcher = tmp_path / "gst-launch-1.0"
     launcher.write_text(
         f"#!{sys.executable}\n"
         "import os, sys\n"
         "open(sys.argv[0] + '.arguments', 'w').write('\\n'.join(sys.argv))\n"
-        "print('GST_ARGUS: Running with following settings')\n"
+        f"print({remark + ARGUS.format(size=size, ranges=RANGES)!r}, flush=True)\n"
         "for row in range(128 * 2 + 5):\n"
         "    os.write(int(sys.argv[-2][3:]), bytes([row % 128] * 200))\n"
     )
     launcher.chmod(0o755)
-    monkeypatch.setenv("PATH", str(tmp_path))
-    with opened(GStreamerCamera(settings("gstreamer", number=1), Clock())) as camera:
+    monkeypatch.setenv("PATH", f"{tmp_path}:{os.defpath}")
+    return opened(GStreamerCamera(settings("gstreamer", number=1, **changes), Clock()))
+
+
+def test_gstreamer_frames_arrive_whole_and_its_end_is_an_error(tmp_path, monkeypatch):
+    with jetson_camera(tmp_path, monkeypatch) as camera:
         for _ in range(2):
             assert (camera.read().image == np.arange(128)[:, None]).all()
         with pytest.raises(CameraError, match="stopped"):
@@ -146,10 +179,41 @@ def test_gstreamer_frames_arrive_whole_and_its_end_is_an_error(tmp_path, monkeyp
     assert {"sensor-id=1", "aelock=true", "exposuretimerange=1000000 1000000"} <= set(arguments)
 
 
-@pytest.mark.skipif(not shutil.which("gst-launch-1.0"), reason="needs gstreamer1.0-tools and gstreamer1.0-plugins-base")
-def test_gstreamer_itself_gives_bgr():
-    with opened(GStreamerCamera(settings("gstreamer", source="videotestsrc pattern=red", colour=True), Clock())) as one:
-        assert (one.read().image == (0, 0, 255)).all()
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"size": "400 x 128"}, "stretches 400 x 128"),
+        ({"size": "100 x 64"}, "stretches 100 x 64"),
+        ({"exposure_us": 10}, "exposure_us from 13 to"),
+        ({"gain": 12}, "gain from 1 to 10.625"),
+        ({"remark": "GST_ARGUS: Invalid Exposure Time Range Input\n"}, "will not lock"),
+    ],
+)
+def test_gstreamer_settings_that_argus_changes_are_an_error(tmp_path, monkeypatch, changes, message):
+    with pytest.raises(CameraError, match=message), jetson_camera(tmp_path, monkeypatch, **changes) as camera:
+        camera.read()
+
+
+needs_gstreamer = pytest.mark.skipif(not shutil.which("gst-launch-1.0"), reason="needs GStreamer: make programs")
+
+
+@needs_gstreamer
+@pytest.mark.parametrize("ending", ["", " ! video/x-raw,format=RGB,width=200,height=128"])
+def test_gstreamer_itself_gives_bgr(ending):
+    red = settings("gstreamer", source=f"videotestsrc pattern=red{ending}", colour=True)
+    with opened(GStreamerCamera(red, Clock())) as camera:
+        assert (camera.read().image == (0, 0, 255)).all()
+
+
+@needs_gstreamer
+@pytest.mark.parametrize(
+    ("source", "message"),
+    [("videotestsrc ! video/x-raw,width=320,height=240", "not give 200 x 128"), ("absentsrc", "no element")],
+)
+def test_gstreamer_itself_says_why_a_source_fails(source, message):
+    camera = GStreamerCamera(settings("gstreamer", source=source), Clock())
+    with pytest.raises(CameraError, match=message), opened(camera):
+        camera.read()
 
 
 def play(path):

@@ -1,6 +1,8 @@
 """One contract for both GPIO drivers. Each runs on its real library, above a stand-in for the kernel."""
 
+import fcntl
 import importlib
+import struct
 from collections import deque
 from contextlib import closing
 from pathlib import Path
@@ -11,10 +13,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from edge_inspector.errors import InputError
+from edge_inspector.hardware import kernel_encoder
 from edge_inspector.hardware.devices import Board
 from edge_inspector.hardware.kernel_encoder import KernelEncoder
-from edge_inspector.hardware.switches import DEBOUNCE_S, Input
-from edge_inspector.settings.wiring import GpioSettings, InputSettings
+from edge_inspector.hardware.pins import chips
+from edge_inspector.hardware.switches import DEBOUNCE_S, Input, Output
+from edge_inspector.settings.wiring import GpioSettings, HealthySettings, InputSettings
+from edge_inspector.simulation.clock import VirtualClock
 
 QUADRATURE = ((1, 1), (0, 1), (0, 0), (1, 0))
 
@@ -154,9 +159,49 @@ def test_the_kernels_count_is_followed_through_its_rollover(moves):
     encoder, total = KernelEncoder("event0", evdev(axis)), 0
     for move in moves:
         axis.value, total = (axis.value + move) % axis.max, total + move
-        assert encoder.read_counts() == total
+        assert encoder.read_counts() == total / 4
 
 
 def test_the_overlays_default_of_24_steps_is_refused():
     with pytest.raises(InputError, match="steps=1000000,rollover"):
         KernelEncoder("event0", evdev(SimpleNamespace(value=0, max=24)))
+
+
+def test_an_overlay_that_counts_whole_cycles_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(kernel_encoder, "INPUT_DEVICES", tmp_path)
+    setting = tmp_path / "event0/device/device/of_node/rotary-encoder,steps-per-period"
+    setting.parent.mkdir(parents=True)
+    device = evdev(SimpleNamespace(value=0, max=10**6))
+    setting.write_bytes(b"\0\0\0\1")
+    with pytest.raises(InputError, match="steps-per-period=4"):
+        KernelEncoder("event0", device)
+    setting.write_bytes(b"\0\0\0\4")
+    assert KernelEncoder("event0", device).read_counts() == 0
+
+
+def test_the_header_is_found_by_its_label(tmp_path, monkeypatch):
+    labels = {"gpiochip0": "gpio-brcmstb@107d508500", "gpiochip15": "pinctrl-rp1", "gpiochip2": "ft232h"}
+    for name in labels:
+        (tmp_path / name).touch()
+
+    def chip_info(device, request, buffer):
+        name = Path(device.name).name
+        return struct.pack("32s32sI", name.encode(), labels[name].encode(), 54)
+
+    monkeypatch.setattr(chips, "DEVICES", tmp_path)
+    monkeypatch.setattr(fcntl, "ioctl", chip_info)
+    found = [chips.find_chip(GpioSettings(chip=chip).chip) for chip in (None, "ft232h", "4", "/dev/gpiochip3")]
+    assert found == [15, 2, 4, 3]
+    with pytest.raises(InputError, match=r"no chip is labelled rp2.*pinctrl-rp1"):
+        chips.find_chip("rp2")
+
+
+def test_a_heartbeat_beats_only_while_it_is_renewed():
+    clock, levels = VirtualClock(), []
+    pins = SimpleNamespace(output=lambda pin, level: lambda high: levels.append((round(clock.now() - 1000, 2), high)))
+    with closing(Output("healthy", HealthySettings(pin=24, pulses_per_s=2), pins, clock)) as healthy:
+        for _ in range(10):
+            healthy.set(True, 0.7)
+            clock.sleep(0.1)
+        clock.sleep(5)
+    assert levels == [*((beat / 4, beat % 2 == 0) for beat in range(7)), (1.6, False)]

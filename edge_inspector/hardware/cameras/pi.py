@@ -3,6 +3,12 @@
 import atexit
 import importlib
 import math
+import os
+import re
+import shutil
+import tempfile
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,16 +20,39 @@ from edge_inspector.settings.camera import CameraSettings
 _SETTLING_FRAMES = 12  # controls take effect a few frames late
 _MANUAL_FOCUS = 0
 _NO_DENOISING = 0
+_TUNING_FOLDERS = (Path("/usr/share/libcamera/ipa"), Path("/usr/local/share/libcamera/ipa"))  # the later one wins
+_ADAPTIVE = {b"rpi.contrast": b"ce_enable", b"rpi.alsc": b"n_iter"}  # contrast and colour shading; 0 holds each still
 
 
 def import_picamera2() -> Any:
     """The `Picamera2` class."""
+    os.environ["LIBCAMERA_IPA_CONFIG_PATH"] = str(steady_tuning(_TUNING_FOLDERS))
     try:
         return importlib.import_module("picamera2").Picamera2
     except ImportError as error:
         raise InputError(f"picamera2 cannot be imported ({error}): run systemd/install.sh on the Pi") from None
     except ValueError as error:  # how its compiled parts refuse another numpy
         raise InputError(f"picamera2 was built for the system's numpy ({error}): run systemd/install.sh") from None
+
+
+@cache
+def steady_tuning(folders: tuple[Path, ...]) -> Path:
+    """A copy of libcamera's tuning files in which nothing adapts to the picture. No control can switch that off.
+
+    Every sensor's file is copied, because libcamera reads the tuning before it says which sensors there are.
+    """
+    copy = Path(tempfile.mkdtemp(prefix="edge-inspector-tuning-"))
+    atexit.register(shutil.rmtree, copy, ignore_errors=True)
+    for folder in folders:
+        for path in folder.glob("rpi/*/*.json"):
+            text = path.read_bytes()  # edited as text: libcamera reads it as YAML, and some are not strict JSON
+            for algorithm, key in _ADAPTIVE.items():
+                text = re.sub(rb'"%s"\s*:\s*\d+\s*,?' % key, b"", text)
+                text = re.sub(rb'"%s"\s*:\s*{' % algorithm, rb'\g<0> "%s": 0,' % key, text)
+            target = copy / path.relative_to(folder)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            target.write_bytes(text)
+    return copy
 
 
 class PiCamera:
@@ -85,5 +114,6 @@ class PiCamera:
             "AwbEnable": False,
             "ColourGains": settings.colour_gains,
             "NoiseReductionMode": _NO_DENOISING,
+            "Sharpness": 0.0,  # a Pi 4 and a Pi 5 sharpen differently
             "AfMode": _MANUAL_FOCUS,
         } | ({} if settings.lens_position is None else {"LensPosition": settings.lens_position})

@@ -29,7 +29,7 @@ class V4l2Camera:
         capture.set(cv2.CAP_PROP_FRAME_WIDTH, settings.width_px)
         capture.set(cv2.CAP_PROP_FRAME_HEIGHT, settings.height_px)
         capture.set(cv2.CAP_PROP_FPS, settings.frames_per_s)
-        capture.set(cv2.CAP_PROP_CONVERT_RGB, settings.bits == 8)
+        capture.set(cv2.CAP_PROP_CONVERT_RGB, int(settings.bits == 8))  # OpenCV refuses a bool
         for automatic in (cv2.CAP_PROP_AUTO_WB, cv2.CAP_PROP_AUTOFOCUS):  # a camera without one has it locked already
             capture.set(automatic, 0)
         if settings.lens_position is not None:
