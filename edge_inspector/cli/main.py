@@ -1,8 +1,11 @@
 """The `edge-inspector` program. Each command imports its heavy libraries itself, so that --help answers at once."""
 
+from importlib import import_module
+from pkgutil import iter_modules
+
 import click
 
-from edge_inspector.cli.commands import bench, calibrate, check, example, inspect, record, report, run
+from edge_inspector.cli import commands
 from edge_inspector.command_group import CommandGroup
 
 
@@ -12,5 +15,5 @@ def main() -> None:
     """Find weaving defects in pictures, or on a running loom."""
 
 
-for module in (bench, calibrate, check, example, inspect, record, report, run):
-    main.add_command(module.command)
+for module in iter_modules(commands.__path__, f"{commands.__name__}."):
+    main.add_command(import_module(module.name).command)
