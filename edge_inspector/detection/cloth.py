@@ -9,7 +9,7 @@ import numpy as np
 
 from edge_inspector.detection.bundle import Bundle
 from edge_inspector.detection.dust import DustRemover
-from edge_inspector.detection.edges import Edges, Selvedges, find_cloth, find_cloth_between
+from edge_inspector.detection.edges import Edges, Selvedges, find_cloth, find_cloth_between, measure_strips
 from edge_inspector.detection.flatten import flatten
 from edge_inspector.detection.grid import pad_to_stride
 from edge_inspector.detection.pyramid import gaussian_pyramid
@@ -21,6 +21,7 @@ from edge_inspector.imaging.images import to_grey
 
 MIN_SIDE_PX = PATCH_PX
 _COLOUR_LIMIT = 0.25  # of log blue or red over green; a change of lamp or white balance stays below it
+_CLIPPED, _OVERLIT_GAIN = 250, 1.2
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,8 @@ class ClothReader:
     def __init__(self, bundle: Bundle) -> None:
         self._look, self._warp_axis = bundle.manifest.look, bundle.manifest.warp_axis
         self._style, self._dust = StyleCheck(bundle), DustRemover(bundle)
+        # A pattern larger than the view gives each frame another colour.
+        self._colours = bundle.arrays.get("style/colours", np.array([self._look.colour]))
 
     def read(self, frame: np.ndarray, selvedges: Selvedges | None = None) -> Cloth | Reason:
         """The frame's cloth, or why it cannot be inspected.
@@ -75,15 +78,18 @@ class ClothReader:
         With `selvedges`, only background beside them is left out. Without, any that runs along a side is.
         """
         box, edges, grey, gain = self._locate(frame, selvedges)
-        if reason := self._style.fault(grey, gain):
-            return reason
-        if self._look.colour is not None:
+        reason = self._style.fault(grey, gain)
+        if not reason and self._look.colour is not None:
             if frame.ndim == 2:
                 raise InputError(
                     "the picture is grey, but this style was taught in colour (teach with --grey to allow it)"
                 )
-            if self._colour_gap(_within(frame, box)) > _COLOUR_LIMIT:
-                return "another style"
+            if not self._has_taught_colour(_within(frame, box)):
+                reason = "another style"
+        if self._is_overlit(_within(frame, box), gain, bool(reason)):
+            return "too bright"
+        if reason:
+            return reason
         return self._prepare(frame, box, edges, grey, gain)
 
     def read_unchecked(self, frame: np.ndarray, selvedges: Selvedges | None = None) -> Cloth:
@@ -105,7 +111,22 @@ class ClothReader:
         self._dust.clean(flat, box, frame.shape[:2])
         return Cloth(box, _within(frame, box), grey, flat, edges)
 
-    def _colour_gap(self, pixels: np.ndarray) -> float:
-        """From the taught colour to the nearest ninth of the frame: a large stain leaves some of it as it was."""
-        ninths = cv2.resize(np.ascontiguousarray(pixels[::5, ::5]), (3, 3), interpolation=cv2.INTER_AREA)
-        return float(np.abs(colour_of(ninths) - self._look.colour).max(axis=-1).min())
+    def _has_taught_colour(self, pixels: np.ndarray) -> bool:
+        """On the whole or in any part: a large stain or a seam leaves some of the cloth as it was."""
+        sample = np.ascontiguousarray(pixels[::5, ::5])
+        for parts in (3, 1, 9):
+            colours = colour_of(cv2.resize(sample, (parts, parts), interpolation=cv2.INTER_AREA))
+            if np.abs(colours[:, :, None] - self._colours).max(axis=-1).min() <= _COLOUR_LIMIT:
+                return True
+        return False
+
+    def _is_overlit(self, pixels: np.ndarray, gain: float, looks_wrong: bool) -> bool:
+        """Clipping changes the weave's signature and its colour, and hides defects."""
+        if gain < _OVERLIT_GAIN:
+            return False
+        sample = np.atleast_3d(pixels[::7, ::7])
+        if looks_wrong:
+            return bool((sample.max(axis=2) >= _CLIPPED).mean() > 0.05)
+        # Light through a large hole clips too, but leaves the rest of the cloth as dark as ever.
+        darkest = np.percentile(measure_strips(to_grey(pixels))[0], 5) / max(self._look.strip_levels[0], 0.01)
+        return bool((sample.min(axis=2) >= _CLIPPED).mean() > 0.3 and darkest > 1.45 * self._look.brightness)

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from edge_inspector.detection.cloth import ClothReader
+from edge_inspector.detection.cloth import ClothReader, colour_of
 from edge_inspector.detection.edges import MARGIN_PX, SELVEDGE_PX
 from edge_inspector.simulation.faults import plant
 from edge_inspector.simulation.stills import still_frame
@@ -80,3 +80,23 @@ def test_machine_parts_far_beside_the_cloth_do_not_hide_its_edge(reader):
     frame = edged(400)
     frame[:, :120] = np.random.default_rng(1).integers(60, 200, (LENGTH, 120))
     assert reader.read(frame, (390.0, FAR)).edges[0] == pytest.approx(400, abs=2)
+
+
+@pytest.mark.parametrize("gain", [1.9, 2.1, 2.5, 4])
+def test_too_much_light_is_too_bright_and_not_another_style(reader, gain):
+    assert reader.read(np.clip(cloth() * float(gain), 0, 255).astype(np.uint8)) == "too bright"
+
+
+def test_light_through_a_large_hole_is_not_too_much_light(reader):
+    frame = cloth()
+    frame[:, 200:560] = 255
+    assert reader.read(frame, (-FAR, FAR)).box == (0, 0, WIDTH, LENGTH)
+
+
+def test_a_check_larger_than_the_view_is_its_own_style_in_each_of_its_colours(bundle):
+    red, blue, green = np.array([(0.5, 0.8, 1.5), (1.5, 1, 0.7), (0.6, 1.3, 0.6)])
+    frames = [(cloth()[..., None] * tint).clip(0, 255).astype(np.uint8) for tint in (red, blue, green)]
+    colours = np.array([colour_of(frame.mean(axis=(0, 1))) for frame in frames[:2]])
+    look = bundle.manifest.look.model_copy(update={"colour": tuple(colours.mean(axis=0))})
+    reader = ClothReader(bundle.extended(look=look, arrays={"style/colours": colours}))
+    assert [reader.read(frame) == "another style" for frame in frames] == [False, False, True]
