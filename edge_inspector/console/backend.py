@@ -7,8 +7,8 @@ from functools import lru_cache
 from flask import current_app
 
 from edge_inspector.console.line_client import LineClient
+from edge_inspector.console.recordings import Recordings
 from edge_inspector.console.style_library import StyleLibrary
-from edge_inspector.console.teaching import TeachingCloth
 from edge_inspector.records.reports.graded_roll import GradedRoll
 from edge_inspector.records.reports.reader import reading
 from edge_inspector.settings.schema import Settings
@@ -20,7 +20,7 @@ class Backend:
     def __init__(self, settings: Settings, line: LineClient) -> None:
         self.settings, self.line = settings, line
         self.folder = settings.records.folder
-        self.library, self.teaching = StyleLibrary(settings), TeachingCloth(settings)
+        self.library, self.recordings = StyleLibrary(settings), Recordings(settings)
         self.changing = threading.Lock()  # held from checking that a change is allowed until it is made
         self._grading = threading.Lock()
         self._graded = lru_cache(maxsize=2)(self._grade)

@@ -1,19 +1,21 @@
 """The bundles that the weaver can switch between, each stored under its SHA-256."""
 
-import shutil
+import hashlib
 import threading
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
 
 import numpy as np
 
+from edge_inspector.console.refusal import Refusal
 from edge_inspector.console.storage import MB, require_room
+from edge_inspector.console.words import translatable
 from edge_inspector.errors import InputError
 from edge_inspector.files import write_atomically
 from edge_inspector.settings.schema import Settings
 
 BUDGET_BYTES = 1000 * MB
+NO_ROOM = translatable("That needs {wanted} MB, and there is room for {room}. Remove a style that is no longer woven.")
 
 
 @dataclass(frozen=True)
@@ -38,32 +40,45 @@ class StyleLibrary:
             if (path := label.with_suffix(".bundle")).is_file()
         }
 
-    def add(self, source: IO[bytes], size_bytes: int) -> StoredStyle:
-        """Keeps a bundle only if it would run on this line."""
+    def add(self, bundle: bytes) -> tuple[StoredStyle, bool]:
+        """Keeps a bundle only if it would run on this line. Also says whether it is new here."""
+        style_id = hashlib.sha256(bundle).hexdigest()
         with self._adding:
-            require_room(self._folder, size_bytes, BUDGET_BYTES, "Remove a style that is no longer woven.")
+            path = self._folder / f"{style_id}.bundle"
+            if (known := self.styles().get(style_id)) and path.read_bytes() == bundle:
+                return known, False
+            require_room(self._folder, len(bundle), BUDGET_BYTES, NO_ROOM)
             draft = self._folder / ".upload"
             try:
                 with write_atomically(draft) as file:
-                    shutil.copyfileobj(source, file)
-                style_id, name = self._try_out(draft)
-                draft.replace(self._folder / f"{style_id}.bundle")
+                    file.write(bundle)
+                name = self._try_out(draft)
+                draft.replace(path)
             except InputError as error:
-                raise InputError(f"That file cannot be used: {str(error).removeprefix(f'{draft}: ')}") from None
+                raise _unusable(str(error).removeprefix(f"{draft}: ")) from None
             finally:
                 draft.unlink(missing_ok=True)
-            with write_atomically(self._folder / f"{style_id}.name") as file:
+            with write_atomically(path.with_suffix(".name")) as file:
                 file.write(name.encode())
-        return self.styles()[style_id]
+        return self.styles()[style_id], True
 
     def remove(self, style: StoredStyle) -> None:
         style.path.with_suffix(".name").unlink()
         style.path.unlink()
 
-    def _try_out(self, path: Path) -> tuple[str, str]:
+    def _try_out(self, path: Path) -> str:
         """Runs the models here first: if they crash a process, it is the console's and not the line's."""
         from edge_inspector.line.style import load_style  # LiteRT's memory is spent only after an upload
 
         style = load_style(path, self._settings)
         style.inspector.inspect(np.random.default_rng(0).integers(64, 192, (128, 128, 3), np.uint8))
-        return style.status.bundle_sha256, style.status.name
+        return style.status.name
+
+
+def _unusable(cause: str) -> Refusal:
+    """A weaver needs to know what to do. The loader's own words, which name members and checksums, are for programs."""
+    if "taught" in cause:
+        return Refusal("That bundle was taught with another camera. Teach the style at this loom.", detail=cause)
+    if "newer" in cause:
+        return Refusal("That bundle needs a newer inspector. Update this one first.", detail=cause)
+    return Refusal("That file cannot be used: it is damaged, or it is not a bundle.", detail=cause)

@@ -2,8 +2,10 @@
 
 from dataclasses import replace
 
+from edge_inspector.console.recordings import Recordings
 from edge_inspector.line.status import Counters, LineStatus
 from edge_inspector.settings.schema import Settings
+from tests.reports.made_records import snapshot_png
 
 RUNNING = LineStatus(
     name="Loom 7",
@@ -54,3 +56,12 @@ def settings_for(folder, **sections):
     cloth = {"width_mm": 1000, "top_speed_m_per_min": 1}
     line = {"cloth": cloth, "cameras": [{"driver": "picamera2", "mm_per_px": 0.125}], "travel": {"source": "image"}}
     return Settings.model_validate({"name": "Loom 7", "records": {"folder": folder}} | line | sections)
+
+
+def record(folder, style, frames, mm_per_px=0.125):
+    """Leaves a recording in the records folder, as the line would."""
+    settings = settings_for(folder, cameras=[{"driver": "picamera2", "mm_per_px": mm_per_px}])
+    recording = Recordings(settings).new_folder(style, frames)
+    recording.mkdir()
+    for number in range(frames):
+        (recording / f"{number:05}-camera.png").write_bytes(snapshot_png())

@@ -17,11 +17,11 @@ from edge_inspector.console.app import create_app
 from edge_inspector.console.backend import Backend
 from edge_inspector.console.camera_aid import measure_picture
 from edge_inspector.console.line_client import LineClient
-from edge_inspector.console.teaching import TeachingCloth
+from edge_inspector.console.recordings import Recordings
 from edge_inspector.detection.bundle import MAX_BUNDLE_BYTES
 from edge_inspector.line.status import Fault
 from edge_inspector.simulation.stills import still_frame
-from tests.console.stand_in import StandInLine, calls_to, settings_for
+from tests.console.stand_in import StandInLine, calls_to, record, settings_for
 from tests.reports.made_records import making, snapshot_png
 
 
@@ -96,8 +96,9 @@ def test_a_report_is_named_after_its_roll(client):
     assert header == "attachment; filename=report-___1_.csv; filename*=UTF-8''report-%E5%8D%B7__1_.csv"
 
 
-def test_false_calls_are_downloaded_for_teaching_as_the_camera_saw_them(client):
-    assert client.get("/api/teaching").json["styles"] == [{"style": "twill", "frames": 0, "called_false": 1}]
+def test_false_calls_are_downloaded_for_teaching_as_the_camera_saw_them(client, tmp_path):
+    assert client.get("/api/teaching.zip?style=twill").status_code == 404
+    record(tmp_path, "twill", 1)
     archive = zipfile.ZipFile(io.BytesIO(client.get("/api/teaching.zip?style=twill").data))
     assert json.loads(archive.read("recording.json")) == {"mm_per_px": 0.125, "warp_axis": "y", "style": "twill"}
     assert [archive.read(name) for name in archive.namelist() if name.startswith("vouched/")] == [snapshot_png()]
@@ -107,7 +108,7 @@ def test_a_false_call_from_a_sideways_camera_is_turned_like_the_recorded_frames(
     (first,) = settings_for(tmp_path).cameras
     camera = client.get("/api/rolls/1/defects").json["defects"][0]["camera"]
     cameras = [first.model_copy(update=changes) for changes in ({"name": "-"}, {"name": camera, "cloth_moves": "left"})]
-    teaching = TeachingCloth(settings_for(tmp_path).model_copy(update={"cameras": cameras}))
+    teaching = Recordings(settings_for(tmp_path).model_copy(update={"cameras": cameras}))
     archive = zipfile.ZipFile(io.BytesIO(b"".join(teaching.zip_stream("twill"))))
     taught, seen = (
         np.array(Image.open(io.BytesIO(png))) for png in (archive.read(archive.namelist()[1]), snapshot_png())
@@ -115,11 +116,16 @@ def test_a_false_call_from_a_sideways_camera_is_turned_like_the_recorded_frames(
     assert np.array_equal(taught, np.rot90(seen))
 
 
-def test_cloth_recorded_after_a_discard_overwrites_none_that_was_downloaded(tmp_path):
-    teaching = TeachingCloth(settings_for(tmp_path))
-    first = teaching.new_folder("twill", 1)
-    teaching.discard("twill")
-    assert teaching.new_folder("twill", 1).name != first.name
+@pytest.mark.parametrize(("mm_per_px", "frames"), [(0.126, 5), (0.25, 2)])
+def test_recordings_stay_listed_when_the_scale_changes(client, tmp_path, mm_per_px, frames):
+    record(tmp_path, "Twill", 3, mm_per_px)
+    record(tmp_path, "twill", 2)
+    (style,) = client.get("/api/teaching").json["styles"]
+    assert (style["frames"], len(style["recordings"]), style["called_false"]) == (frames, 2, 1)
+    archive = zipfile.ZipFile(io.BytesIO(client.get("/api/teaching.zip?style=TWILL").data))
+    assert sum(name.startswith("recording-") for name in archive.namelist()) == frames
+    client.delete("/api/teaching?style=twill")
+    assert not list((tmp_path / "teaching").rglob("*.png"))
 
 
 def test_health_and_metrics_follow_the_line(client, line):
@@ -144,14 +150,14 @@ def test_a_hung_loop_is_not_reported_as_running(client, line):
         ("GET /api/defects/1/snapshot.jpg", None, 404, "No picture"),
         ("GET /api/cameras/5/picture.jpg", None, 404, "no picture"),
         ("GET /api/rolls/1/cut-plan?shortest_piece=nan", None, 400, "shortest_piece"),
-        ("GET /api/teaching.zip?style=..", None, 404, "Nothing is recorded"),
+        ("GET /api/teaching.zip?style=..", None, 404, "No good cloth"),
         ("PATCH /api/defects/9", {"called_false": True}, 404, "no defect"),
         ("PATCH /api/defects/1", [], 400, "body"),
         ("POST /api/rolls/2/end", {}, 409, "not on the loom"),
         ("POST /api/rolls/1/end", {"next_name": "a\nb"}, 400, "line break"),
         ("POST /api/rolls/1/end", {"next_name": "a" * 81}, 400, "80 characters"),
         ("POST /api/recording", {"style": " "}, 400, "Name the style"),
-        ("PUT /api/style", {"id": "../records"}, 404, "No uploaded style"),
+        ("PUT /api/style", {"id": "../records"}, 404, "not here"),
     ],
 )
 def test_a_bad_request_gets_its_cause(client, request_line, body, code, cause):
@@ -162,8 +168,13 @@ def test_a_bad_request_gets_its_cause(client, request_line, body, code, cause):
 
 def test_the_aid_follows_focus_and_light():
     frame, _ = still_frame()
-    sharp, blurred = measure_picture(frame), measure_picture(cv2.GaussianBlur(frame, (0, 0), 1.5))
-    assert sharp.exposure == "good" and blurred.sharpness < 0.7 * sharp.sharpness
-    assert measure_picture(frame // 2).sharpness == pytest.approx(sharp.sharpness, rel=0.1)
+    noise = np.random.default_rng(0).normal(0, 3, frame.shape)
+
+    def seen(blur_px=0.01, light=1):
+        return measure_picture(np.uint8(np.clip(cv2.GaussianBlur(frame, (0, 0), blur_px) * light + noise, 0, 255)))
+
+    assert seen().exposure == "good" and seen(1.5).sharpness < 0.3 * seen().sharpness
+    assert [seen(light=light).sharpness for light in (0.5, 0.1)] == pytest.approx([seen().sharpness] * 2, rel=0.03)
+    assert (seen().blurred, seen(6).blurred) == (False, True)
     assert measure_picture(frame // 5).exposure == "too dark"
     assert measure_picture(np.clip(frame * 2.0, 0, 255).astype(np.uint8)).exposure == "too bright"

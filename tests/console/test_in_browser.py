@@ -84,7 +84,7 @@ def test_from_an_alarm_to_the_rolls_report(page, tmp_path, bundle_path, other_bu
         page.set_input_files(
             "#bundle", {"name": "cut.bundle", "mimeType": "", "buffer": bundle_path.read_bytes()[:-99]}
         )
-        expect(page.locator("#message")).to_contain_text("cannot be used: damaged")
+        expect(page.locator("#message")).to_contain_text("cannot be used: it is damaged")
         page.set_input_files("#bundle", other_bundle_path)
         styles = [load_bundle(path).style for path in (bundle_path, other_bundle_path)]
         expect(page.locator("#message")).to_contain_text(f"Added {styles[1]}")

@@ -1,6 +1,5 @@
 """Which uploads the style library keeps."""
 
-import io
 import zipfile
 
 import pytest
@@ -13,8 +12,7 @@ from tests.console.stand_in import settings_for
 
 
 def upload(library, path):
-    with path.open("rb") as file:
-        return library.add(file, path.stat().st_size)
+    return library.add(path.read_bytes())
 
 
 def save_too_large_unpacked(_bundle, path):
@@ -48,9 +46,11 @@ def test_a_bad_upload_gets_its_cause_and_leaves_nothing(tmp_path, bundle, save, 
 
 def test_a_bundle_sent_twice_is_kept_once_and_a_full_library_takes_no_more(tmp_path, bundle_path, monkeypatch):
     library = StyleLibrary(settings_for(tmp_path))
-    (kept,) = {upload(library, bundle_path).path for _ in range(2)}
+    first, is_new = upload(library, bundle_path)
+    kept = first.path
     assert kept.read_bytes() == bundle_path.read_bytes()
     monkeypatch.setattr(style_library, "BUDGET_BYTES", kept.stat().st_size)
+    assert is_new and upload(library, bundle_path) == (first, False)
     with pytest.raises(InputError, match="Remove a style"):
-        library.add(io.BytesIO(b"x"), 1)
+        library.add(b"x")
     assert [style.path for style in library.styles().values()] == [kept]

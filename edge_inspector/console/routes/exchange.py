@@ -1,23 +1,22 @@
 """Reading a request's values and naming a download."""
 
 import re
-from typing import Annotated, TypeVar
-from unicodedata import category, normalize
+from typing import TypeVar
 from urllib.parse import quote
 
 from flask import Response, request
-from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError
 
-from edge_inspector.errors import InputError
+from edge_inspector.console.refusal import Refusal
+from edge_inspector.console.words import translatable
 
-
-def _clean_name(name: str) -> str:
-    if any(category(character) == "Cc" for character in name):
-        raise ValueError("it cannot hold a line break or other control character")
-    return normalize("NFC", name)
-
-
-Name = Annotated[str, StringConstraints(strip_whitespace=True, max_length=80), AfterValidator(_clean_name)]
+PLAIN_WORDS = {
+    "greater_than": translatable("The number must be above {limit}."),
+    "greater_than_equal": translatable("The number must be {limit} or more."),
+    "less_than_equal": translatable("The number must be {limit} or less."),
+    "string_too_long": translatable("A name can have at most {limit} characters."),
+    "control_character": translatable("A name cannot hold a line break or a tab."),
+}
 
 
 class Values(BaseModel):
@@ -36,7 +35,10 @@ def read(values: type[V]) -> V:
     except ValidationError as error:
         problem = error.errors()[0]
         key = ".".join(map(str, problem["loc"])) or "body"
-        raise InputError(f"{key}: {problem['msg'].removeprefix('Value error, ')}") from None
+        if words := PLAIN_WORDS.get(problem["type"]):
+            limit = next(iter(problem.get("ctx", {}).values()), 0)
+            raise Refusal(words, key=key, limit=int(limit) if limit == int(limit) else limit) from None
+        raise Refusal("That value cannot be used.", key=key, detail=problem["msg"]) from None
 
 
 def as_download(response: Response, stem: str, suffix: str) -> Response:

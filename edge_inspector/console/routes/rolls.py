@@ -5,7 +5,8 @@ from pydantic import Field
 from werkzeug.exceptions import Conflict
 
 from edge_inspector.console.backend import backend
-from edge_inspector.console.routes.exchange import Name, Values, as_download, read
+from edge_inspector.console.names import Name
+from edge_inspector.console.routes.exchange import Values, as_download, read
 from edge_inspector.records.reports.documents import Document, cut_plan_document, grade_document, summary_document
 from edge_inspector.records.reports.graded_roll import GradedRoll
 from edge_inspector.records.reports.reader import LARGEST_ID, reading

@@ -4,9 +4,9 @@ import logging
 
 from flask import Blueprint, current_app, request
 from pydantic import Field
-from werkzeug.exceptions import Conflict, NotFound
 
 from edge_inspector.console.backend import backend
+from edge_inspector.console.refusal import Refusal
 from edge_inspector.console.routes.exchange import Values, read
 from edge_inspector.console.style_library import StoredStyle
 from edge_inspector.errors import InputError
@@ -43,8 +43,8 @@ def styles() -> Document:
 
 @routes.post("/styles")
 def upload() -> tuple[Document, int]:
-    added = backend().library.add(request.stream, request.content_length or 0)
-    return _document(added, backend().line.status().style), 201
+    style, is_new = backend().library.add(request.get_data())
+    return _document(style, backend().line.status().style) | {"already_here": not is_new}, 201 if is_new else 200
 
 
 @routes.delete("/styles/<style_id>")
@@ -52,7 +52,7 @@ def remove(style_id: str) -> Document:
     with backend().changing:
         style = _stored(style_id)
         if _document(style, backend().line.fresh_status().style)["in_use"]:
-            raise Conflict("That style is in use. Switch to another first.")
+            raise Refusal("That style is in use. Switch to another first.", status=409)
         backend().library.remove(style)
     return {}
 
@@ -83,13 +83,12 @@ def _document(style: StoredStyle, running: StyleStatus | None) -> Document:
 def _stored(style_id: str) -> StoredStyle:
     if style := backend().library.styles().get(style_id):
         return style
-    raise NotFound("No uploaded style has that id.")
+    raise Refusal("That style is not here any more.", status=404)
 
 
 def _keep_for_switching_back(running: StyleStatus | None) -> None:
     if running and running.bundle_sha256 not in backend().library.styles():
         try:
-            with running.bundle_path.open("rb") as file:
-                backend().library.add(file, running.bundle_path.stat().st_size)
+            backend().library.add(running.bundle_path.read_bytes())
         except (OSError, InputError) as error:
             log.warning("Cannot keep a copy of %s: %s", running.bundle_path, error)

@@ -1,13 +1,16 @@
 """Cloth for teaching: recording it, downloading it and discarding it."""
 
+from pathlib import Path
+
 from flask import Blueprint, Response
 from pydantic import Field
-from werkzeug.exceptions import Conflict, NotFound
 
 from edge_inspector.console.backend import backend
-from edge_inspector.console.routes.exchange import Name, Values, as_download, read
-from edge_inspector.errors import InputError
-from edge_inspector.records.reports.documents import Document
+from edge_inspector.console.names import Name, as_known
+from edge_inspector.console.recordings import StoredRecording
+from edge_inspector.console.refusal import Refusal
+from edge_inspector.console.routes.exchange import Values, as_download, read
+from edge_inspector.records.reports.documents import Document, timestamp
 
 routes = Blueprint("teaching", __name__, url_prefix="/api")
 
@@ -21,17 +24,19 @@ class OfStyle(Values):
     style: str
 
 
+class Discarding(OfStyle):
+    recording: str | None = None
+
+
 @routes.post("/recording")
 def start_recording() -> Document:
     asked = read(Recording)
-    if not asked.style:
-        raise InputError("Name the style that is on the loom.")
+    style = _style_called(asked.style)
     with backend().changing:
-        _require_no_recording()
-        backend().line.command(
-            "start_recording", backend().teaching.new_folder(asked.style, asked.frames), asked.frames
-        )
-    return {}
+        if _folder_being_recorded():
+            raise Refusal("A recording is under way. Stop it first.", status=409)
+        backend().line.command("start_recording", backend().recordings.new_folder(style, asked.frames), asked.frames)
+    return {"style": style}
 
 
 @routes.delete("/recording")
@@ -42,28 +47,62 @@ def stop_recording() -> Document:
 
 @routes.get("/teaching")
 def teaching() -> Document:
-    counts = backend().teaching.counts().items()
-    return {"styles": [{"style": style, "frames": frames, "called_false": false} for style, (frames, false) in counts]}
+    styles: dict[str, Document] = {}
+
+    def entry(name: str) -> Document:
+        name = as_known(name, styles)
+        return styles.setdefault(name, {"style": name, "frames": 0, "called_false": 0, "recordings": []})
+
+    for recording in backend().recordings.stored():
+        entry(recording.style)["frames"] += len(recording.frames) if recording.usable else 0
+        entry(recording.style)["recordings"].append(_document(recording))
+    for name, defect_ids in backend().recordings.called_false().items():
+        entry(name)["called_false"] += len(defect_ids)
+    return {"styles": [styles[name] for name in sorted(styles, key=str.casefold)]}
 
 
 @routes.get("/teaching.zip")
 def download_teaching() -> Response:
+    """Defects called false would teach, on their own, that good cloth looks like them."""
     style = read(OfStyle).style
-    if style not in backend().teaching.counts():
-        raise NotFound("Nothing is recorded or called false for that style.")
-    response = Response(backend().teaching.zip_stream(style), mimetype="application/zip")
+    usable = [recording for recording in backend().recordings.stored(style) if recording.usable]
+    if not usable:
+        raise Refusal("No good cloth is recorded for that style. Record some first.", status=404)
+    style = usable[0].style
+    response = Response(backend().recordings.zip_stream(style), mimetype="application/zip")
     return as_download(response, f"teach-{style}", ".zip")
 
 
 @routes.delete("/teaching")
 def discard_teaching() -> Document:
+    asked, recordings = read(Discarding), backend().recordings
     with backend().changing:
-        _require_no_recording()
-        backend().teaching.discard(read(OfStyle).style)
+        chosen = [each for each in recordings.stored(asked.style) if asked.recording in (None, each.folder.name)]
+        if _folder_being_recorded() in [recording.folder for recording in chosen]:
+            raise Refusal("A recording is under way. Stop it first.", status=409)
+        for recording in chosen:
+            recordings.discard(recording)
     return {}
 
 
-def _require_no_recording() -> None:
+def _document(recording: StoredRecording) -> Document:
+    return {
+        "id": recording.folder.name,
+        "recorded_at": timestamp(recording.frames[0].stat().st_mtime),
+        "frames": len(recording.frames),
+        "usable": recording.usable,
+    }
+
+
+def _style_called(typed: str) -> str:
+    if not typed:
+        raise Refusal("Name the style that is on the loom.")
+    running = backend().line.status().style
+    known = [running.name] if running else []
+    known += [style.name for style in backend().library.styles().values()]
+    return as_known(typed, known + [recording.style for recording in backend().recordings.stored(typed)])
+
+
+def _folder_being_recorded() -> Path | None:
     recording = backend().line.fresh_status().recording
-    if recording and recording.active:
-        raise Conflict("A recording is under way. Stop it first.")
+    return recording.folder if recording and recording.active else None
