@@ -64,7 +64,7 @@ outputs:
   healthy:
     pin: PH.00
 
-# A Jetson ignores requests for a pull-up: give each input and encoder line a resistor to 3.3 V.
+# Every line needs a push-pull buffer, with its resistor on the far side: see docs/rig.md.
 inputs:
   acknowledge:
     pin: PI.02

@@ -13,6 +13,10 @@ drive() { # chip pin level
         if [ "$3" = 1 ]; then pinctrl set "$2" op dh; else pinctrl set "$2" op dl; fi
         return
     fi
+    if ! command -v gpiofind >/dev/null; then # libgpiod 2, which holds the line until it is told to let go
+        gpioset --toggle 0 --chip "$1" "$2=$3"
+        return
+    fi
     # libgpiod 1, as on JetPack 6
     case $2 in
     *[!0-9]*) found=$(gpiofind "$2") && gpioset "${found% *}" "${found#* }=$3" ;;

@@ -17,6 +17,7 @@ from edge_inspector.line.shot import Shot
 from edge_inspector.line.speed_limits import speed_limits_mm_per_s
 from edge_inspector.line.style import Style, load_style, switched_bundle
 from edge_inspector.records.database import DATABASE_NAME, open_for_reading, read_state
+from edge_inspector.settings.limits import obstacles, seen_width_mm
 from edge_inspector.settings.schema import Settings
 from edge_inspector.settings.wiring import wired
 
@@ -31,6 +32,16 @@ class Finding(NamedTuple):
 
 def _finding(subject: str, text: str, problem: str | None) -> Finding:
     return Finding("FAIL", subject, f"{text}. {problem}") if problem else Finding("ok", subject, text)
+
+
+def check_rig(settings: Settings, on_the_board: bool) -> Iterator[Finding]:
+    """From the config alone."""
+    reasons = list(obstacles(settings, on_the_board))
+    for reason in reasons:
+        yield Finding("FAIL", "rig", f"it cannot be built: {reason}. See `edge-inspector plan`.")
+    if not reasons:
+        seen_mm, width_mm = seen_width_mm(settings), settings.cloth.width_mm
+        yield Finding("ok", "rig", f"the cameras see {seen_mm:.0f} of the cloth's {width_mm:.0f} mm")
 
 
 def check_line(settings: Settings, board: Board) -> Iterator[Finding]:

@@ -3,14 +3,20 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from edge_inspector.hardware.cameras import Camera
+from edge_inspector.hardware.cameras.aravis import AravisStream, Stream
+from edge_inspector.hardware.cameras.genicam import GenicamCamera
 from edge_inspector.hardware.cameras.gstreamer import GStreamerCamera
+from edge_inspector.hardware.cameras.line_scan import LineScanCamera
 from edge_inspector.hardware.cameras.pi import PiCamera, import_picamera2
 from edge_inspector.hardware.cameras.replay import ReplayCamera
+from edge_inspector.hardware.cameras.scan_pixels import PixelCorrection
 from edge_inspector.hardware.cameras.v4l2 import V4l2Camera
 from edge_inspector.hardware.clock import Clock
+from edge_inspector.hardware.encoder_trail import EncoderTrail
 from edge_inspector.hardware.kernel_encoder import KernelEncoder, import_input_device
 from edge_inspector.hardware.pins import Pins, ReadCounts
 from edge_inspector.hardware.pins.chips import find_chip
@@ -33,6 +39,13 @@ class Board:
 
     def input_device(self) -> Any:
         return import_input_device()
+
+    def stream(self, camera: CameraSettings) -> Stream:
+        return AravisStream(camera, self.clock)
+
+    def pixel_correction(self, camera: CameraSettings) -> PixelCorrection:
+        assert camera.line_scan is not None
+        return PixelCorrection.load(camera.line_scan.pixels_file, (camera.width_px, *[3] * camera.colour))
 
     def pins(self, gpio: GpioSettings) -> Pins:
         if gpio.driver == "mock":
@@ -72,15 +85,26 @@ def open_devices(settings: Settings, board: Board, outputs: tuple[str, ...] = ()
             encoder = KernelEncoder(str(travel.device), board.input_device())
             stack.callback(encoder.close)
             read_counts = encoder.read_counts
-        cameras = tuple(_camera(camera, settings.cameras, board) for camera in settings.cameras)
+        trail = None
+        if read_counts and any(camera.line_scan or camera.trigger for camera in settings.cameras):
+            trail = EncoderTrail(read_counts, travel.mm_per_count or 0.0, clock)
+            stack.callback(trail.close)
+            read_counts = trail.read_counts
+        cameras = tuple(_camera(camera, settings, board, trail) for camera in settings.cameras)
         yield Devices(clock, cameras, read_counts, switches, inputs)
 
 
-def _camera(settings: CameraSettings, every: tuple[CameraSettings, ...], board: Board) -> Camera:
-    if settings.driver == "picamera2":
-        return PiCamera(settings, board.picamera2(), max(one.number for one in every if one.driver == "picamera2"))
-    if settings.driver == "v4l2":
-        return V4l2Camera(settings, board.clock)
-    if settings.driver == "gstreamer":
-        return GStreamerCamera(settings, board.clock)
-    return ReplayCamera(settings, board.clock)
+def _camera(camera: CameraSettings, settings: Settings, board: Board, trail: EncoderTrail | None) -> Camera:
+    if camera.driver == "picamera2":
+        highest_number = max(one.number for one in settings.cameras if one.driver == "picamera2")
+        return PiCamera(camera, board.picamera2(), highest_number)
+    if camera.driver == "v4l2":
+        return V4l2Camera(camera, board.clock)
+    if camera.driver == "gstreamer":
+        return GStreamerCamera(camera, board.clock)
+    if camera.line_scan and trail:
+        load_correction = partial(board.pixel_correction, camera)
+        return LineScanCamera(camera, settings, board.stream(camera), load_correction, trail, board.clock)
+    if camera.driver == "genicam":
+        return GenicamCamera(camera, board.stream(camera), trail)
+    return ReplayCamera(camera, board.clock)

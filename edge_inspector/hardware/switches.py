@@ -27,8 +27,8 @@ class Output:
         self._half_beat_s = 0.5 / pulses_per_s if pulses_per_s else math.inf
         self._is_active, self._flip_at_s = self.is_on, math.inf
         self._lock = threading.Lock()
-        self._timer = Worker(clock, f"{name} output", self._keep_time)
-        self._timer.start()
+        self.worker = Worker(clock, f"{name} output", self._keep_time)
+        self.worker.start()
 
     def set(self, on: bool, for_s: float = math.inf) -> None:
         with self._lock:
@@ -36,14 +36,14 @@ class Output:
             self._off_at_s = self._clock.now() + for_s if on else math.inf
             self._switch(on)
             if self._due_s() < before_s:
-                self._timer.wake()
+                self.worker.wake()
 
     def make_safe(self) -> None:
         self.set(self._settings.safe_on)
 
     def close(self) -> None:
         self.make_safe()
-        self._timer.stop()
+        self.worker.stop()
 
     def _switch(self, on: bool) -> None:
         if on != self.is_on:

@@ -4,7 +4,7 @@ import math
 
 from pydantic import Field, model_validator
 
-from edge_inspector.settings.camera import CameraSettings
+from edge_inspector.settings.camera import CameraSettings, LineScanSettings
 from edge_inspector.settings.console import ConsoleSettings
 from edge_inspector.settings.grading import GradingSettings
 from edge_inspector.settings.inspection import DetectionSettings, RecordsSettings, StopSettings
@@ -58,11 +58,36 @@ class Settings(Section):
 
     def decided_within_mm(self) -> float:
         """How far downstream of the first camera's centre the last view ends."""
-        return max(camera.downstream_mm + camera.view_length_mm / 2 for camera in self.cameras)
+        return max(camera.view_ends_mm for camera in self.cameras)
 
     def frames_delay_s(self) -> float:
         """The time for the frame that finds a fault and the one that confirms it."""
-        return 2 / min(camera.frames_per_s for camera in self.cameras)
+        return 2 / min(self.frames_per_s(camera) for camera in self.cameras)
+
+    def frames_per_s(self, camera: CameraSettings) -> float:
+        """At top speed. A line scan gives two a second at least, however slowly the cloth moves."""
+        if camera.line_scan is None:
+            return camera.frames_per_s
+        return max(self.cloth.top_speed_mm_per_s / (self.scan_step_px(camera) * camera.mm_per_px), 2.0)
+
+    def fastest_mm_per_s(self, camera: CameraSettings) -> float:
+        """The speed beyond which this camera misses cloth."""
+        if scan := camera.line_scan:
+            return (
+                scan.lines_per_s * camera.mm_per_px
+                if scan.lines_per_s
+                else self.line_pitch_mm(camera) * 1e6 / camera.exposure_us
+            )
+        return camera.frames_per_s * self.frame_step_mm(camera)
+
+    def scan_step_px(self, camera: CameraSettings) -> int:
+        """Between a line scan's frames. Every second one is inspected, and those between serve for second looks."""
+        return int(0.48 * (1 - self.detection.overlap) * camera.height_px)
+
+    def line_pitch_mm(self, camera: CameraSettings) -> float:
+        """Between the lines of a triggered line scan."""
+        assert camera.line_scan and camera.line_scan.lines_per_count
+        return abs(self.travel.mm_per_count or 0.0) / camera.line_scan.lines_per_count
 
     @model_validator(mode="after")
     def _check_pins(self) -> "Settings":
@@ -87,10 +112,20 @@ class Settings(Section):
             if camera.name in names[:index]:
                 raise ValueError(f"{key}.name: {camera.name} is taken; give each camera its own name")
             if any(_device(other) == _device(camera) for other in self.cameras[:index]):
-                which = "path" if camera.driver == "v4l2" else "number"
+                which = next((key for key in ("path", "address", "usb_id") if getattr(camera, key)), "number")
                 raise ValueError(f"{key}.{which}: an earlier camera has it too; give each camera its own")
             if not -camera.view_width_mm < camera.across_mm < self.cloth.width_mm:
                 raise ValueError(f"{key}.across_mm: the view lies beside the cloth; correct it or cloth.width_mm")
+            if (camera.line_scan or camera.trigger) and not self.travel.has_encoder:
+                raise ValueError(f"travel.source: camera {camera.name} works by travel, so it needs an encoder")
+            if camera.trigger and self.inputs.loom_running is None:
+                raise ValueError(
+                    f"{key}.trigger: a triggered camera cannot tell a dead encoder from standing cloth; add "
+                    "inputs.loom_running, or let the camera run free"
+                )
+            if camera.line_scan:
+                self._check_line_scan(key, camera, camera.line_scan)
+                continue
             least = self.cloth.top_speed_mm_per_s / self.frame_step_mm(camera)
             if camera.frames_per_s < least and not replays:
                 raise ValueError(
@@ -98,6 +133,34 @@ class Settings(Section):
                     f"m/min; raise it to {math.ceil(least)}, or lower cloth.top_speed_m_per_min"
                 )
         return self
+
+    def _check_line_scan(self, key: str, camera: CameraSettings, scan: LineScanSettings) -> None:
+        speed = self.cloth.top_speed_mm_per_s
+        if scan.lines_per_s is None:
+            pitch_mm = self.line_pitch_mm(camera)
+            if not 0.25 <= pitch_mm / camera.mm_per_px <= 1.25:
+                raise ValueError(
+                    f"{key}.line_scan.lines_per_count: the lines lie {pitch_mm:.3g} mm apart and a pixel is "
+                    f"{camera.mm_per_px:g} mm; try {abs(self.travel.mm_per_count or 0) / camera.mm_per_px:.3g}"
+                )
+        else:
+            if speed > 1.001 * self.fastest_mm_per_s(camera):
+                raise ValueError(
+                    f"{key}.line_scan.lines_per_s: {scan.lines_per_s:g} leaves gaps at "
+                    f"{self.cloth.top_speed_m_per_min:g} m/min; raise it to {math.ceil(speed / camera.mm_per_px)}"
+                )
+            if scan.block_lines / scan.lines_per_s > 0.25:
+                raise ValueError(f"{key}.line_scan.block_lines: lower it to {int(scan.lines_per_s / 4)} or less")
+            # gpiozero counts whole cycles, and the other two every edge.
+            steps = 1 if self.travel.source == "encoder" and self.gpio.driver != "gpiod" else 4
+            if abs(self.travel.mm_per_count or 0) / steps > 0.6 * camera.mm_per_px:
+                raise ValueError(
+                    f"travel.mm_per_count: this encoder is too coarse to place the lines of camera {camera.name}; "
+                    f"fit one with {steps * camera.mm_per_px / 2:.3g} mm a count or less"
+                )
+        longest_us = 1e6 / (scan.lines_per_s or speed / self.line_pitch_mm(camera))
+        if camera.exposure_us > longest_us:
+            raise ValueError(f"{key}.exposure_us: it is longer than a line; lower it to {int(longest_us)} or less")
 
     @model_validator(mode="after")
     def _check_outputs(self) -> "Settings":
@@ -116,4 +179,4 @@ class Settings(Section):
 
 
 def _device(camera: CameraSettings) -> object:
-    return camera.driver, camera.path if camera.driver == "v4l2" else (camera.source, camera.number)
+    return camera.driver, camera.path, camera.address, camera.usb_id, camera.source, camera.number

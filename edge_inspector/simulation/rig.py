@@ -1,11 +1,15 @@
 """The simulated loom with everything on it. The line's real drivers run against it."""
 
+import math
+import threading
 from collections import deque
 from functools import partial
 from typing import Any
 
 import numpy as np
 
+from edge_inspector.hardware.cameras.aravis import Stream
+from edge_inspector.hardware.cameras.scan_pixels import PixelCorrection
 from edge_inspector.hardware.clock import Clock
 from edge_inspector.hardware.devices import Board
 from edge_inspector.hardware.pins import Pins
@@ -16,6 +20,7 @@ from edge_inspector.settings.schema import Settings
 from edge_inspector.settings.wiring import GpioSettings
 from edge_inspector.simulation.clock import VirtualClock
 from edge_inspector.simulation.cloth import Cloth
+from edge_inspector.simulation.line_sensor import LineSensor
 from edge_inspector.simulation.loom import Loom
 from edge_inspector.simulation.optics import Optics
 from edge_inspector.simulation.picamera2 import Sensor, plug_in
@@ -37,6 +42,11 @@ class Rig(Board):
             Sensor((camera.width_px, camera.height_px), camera.colour, partial(self._expose, camera, optics))
             for camera, optics in zip(truth.cameras, self.optics, strict=True)
         ]
+        self.line_sensors = {
+            camera.name: LineSensor(camera, cloth, self.loom, clock, truth.simulation.seed + seed)
+            for seed, camera in enumerate(truth.cameras)
+            if camera.line_scan
+        }
         self.outputs: dict[str, bool] = {}  # whether each output that has ever been driven is on
         self.switchings: deque[tuple[float, str, bool]] = deque(maxlen=1000)
         self.closed_contacts: set[str] = set()  # the names of the buttons that are held down
@@ -45,6 +55,7 @@ class Rig(Board):
         self._fired_s = 0.0
         self._header: Header | None = None
         self._position_mm = self.loom.position_mm
+        self._moving = threading.RLock()
         self._motor = Worker(clock, "loom", self._move)
 
     def __enter__(self) -> "Rig":
@@ -62,22 +73,34 @@ class Rig(Board):
         return plug_in(self.sensors, self.clock)
 
     def input_device(self) -> Any:
-        return self.wheel.input_device
+        return partial(self.wheel.input_device, catch_up=self._move)
+
+    def stream(self, camera: CameraSettings) -> Stream:
+        return self.line_sensors[camera.name]
+
+    def pixel_correction(self, camera: CameraSettings) -> PixelCorrection:
+        """As if `calibrate-scan` had just been run."""
+        return self.line_sensors[camera.name].correction
 
     def pins(self, gpio: GpioSettings) -> Pins:
         self._header = Header(self.truth, self.wheel, self._switch)
         return self._header
 
     def _move(self) -> float:
-        now_s = self.clock.now()
+        with self._moving:
+            self._move_to(self.clock.now())
+        return _REAL_TIME_STEP_S
+
+    def _move_to(self, now_s: float) -> None:
         position_mm, speed = self.loom.motion(now_s)
         self.wheel.roll(position_mm - self._position_mm)
         self._position_mm = position_mm
+        for sensor in self.line_sensors.values():
+            sensor.turn(self.wheel.counts * math.copysign(1, self.wheel.mm_per_count), position_mm)
         if self._header:
             self._header.drive(self.closed_contacts | ({"loom_running"} if speed > 0.01 else set()))
         while self._ink_due_s and self._ink_due_s[0] <= now_s and (marker := self.truth.outputs.marker):
             self.marks_mm.append(self.loom.motion(self._ink_due_s.popleft())[0] - marker.distance_mm)
-        return _REAL_TIME_STEP_S
 
     def _switch(self, name: str, on: bool) -> None:
         was_on, now_s = self.outputs.get(name, False), self.clock.now()

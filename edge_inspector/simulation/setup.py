@@ -17,13 +17,17 @@ _FAULTY_FOR = 1000  # planted faults; the cloth is good from there on
 
 
 def on_the_rig(settings: Settings) -> Settings:
-    """The same line with the rig's parts: every camera is a picamera2 at one scale, and every pin a mock one."""
+    """The same line with the rig's parts: every area camera is a picamera2, all at one scale, and every pin a mock."""
     if settings.cameras[0].driver == "replay":
         raise InputError("a replay cannot be simulated: to use pictures as the cloth, set simulation.photographs")
     changes: dict[Key, Any] = {tuple(key.split(".")): pin for pin, key in enumerate(settings.pins(), start=4)}
     changes[("gpio", "driver")] = "mock"
+    if any(camera.line_scan for camera in settings.cameras) and settings.gpio.driver == "gpiod":
+        changes[("travel", "source")] = "kernel_encoder"  # it counts every edge, as gpiod does and mock pins do not
     for number, camera in enumerate(settings.cameras):
-        parts = {"driver": "picamera2", "number": number, "mm_per_px": settings.cameras[0].mm_per_px}
+        parts: dict[str, Any] = {"mm_per_px": settings.cameras[0].mm_per_px}
+        if not camera.line_scan:
+            parts |= {"driver": "picamera2", "number": number, "trigger": None}
         changes |= {("cameras", number, key): value for key, value in parts.items()}
         changes[("cameras", number, "gain")] = min(max(camera.gain, 1), MOST_GAIN)
     return with_values(settings, changes)

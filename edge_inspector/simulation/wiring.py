@@ -31,10 +31,11 @@ class Wheel:
             lost = self._slip * (1 + math.sin(self._worn_mm / _SLIP_WAVE_MM)) / 2
             self.counts += travel_mm * (1 - lost) / self.mm_per_count
 
-    def input_device(self, path: str) -> Any:
+    def input_device(self, path: str, catch_up: Callable[[], object]) -> Any:
         """As evdev shows the kernel's driver, with steps-per-period=4."""
 
         def absinfo(axis: int) -> SimpleNamespace:
+            catch_up()
             return SimpleNamespace(value=math.floor(4 * self.counts) % _KERNEL_STEPS, min=0, max=_KERNEL_STEPS)
 
         return SimpleNamespace(absinfo=absinfo, close=lambda: None)

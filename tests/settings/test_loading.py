@@ -95,6 +95,11 @@ def test_paths_start_at_the_files_folder(load, tmp_path, monkeypatch):
     assert load_settings(Path(tmp_path.name, "line.yaml")) == settings
 
 
+def line_scan(rate, key="gain: 0"):
+    scan = f"line_scan: {{pixels_file: p, {rate}}}"
+    return changed("picamera2", f"genicam\n    address: 127.0.0.1\n    {key}\n    {scan}")
+
+
 SECOND_CAMERA = "  - driver: picamera2\n    mm_per_px: 0.125\n"
 REFUSED = {
     "key twice": (CLEAN + "trial: false\n", "line 22: trial is already set on line 2"),
@@ -113,6 +118,12 @@ REFUSED = {
     "encoder without a pin": (changed("  pin_b: 6\n", ""), "line 9: travel: source encoder needs pin_b"),
     "one name for two cameras": (changed("travel:", SECOND_CAMERA + "travel:"), "cameras.1.name: camera is taken"),
     "one camera twice": (changed("travel:", SECOND_CAMERA + "    name: b\ntravel:"), "cameras.1.number: an earlier"),
+    "another driver's key": (changed("    mm_per", "    fourcc: GREY\n    mm_per"), "line 8: .*only driver v4l2 takes"),
+    "no address": (changed("picamera2", "genicam"), "needs either an address"),
+    "too few lines": (line_scan("lines_per_s: 150"), "lines_per_s: 150 leaves gaps .* raise it to 200"),
+    "a coarse encoder": (line_scan("lines_per_s: 500"), "travel.mm_per_count: .*too coarse.* 0.0625 mm a count"),
+    "lines with no trigger": (line_scan("lines_per_count: 2"), "or else a trigger"),
+    "a blind trigger": (line_scan("lines_per_count: 2", "trigger: Line1"), "add inputs.loom_running"),
     "a value for a section": (changed("lamp:\n    pin: 17", "lamp: 17"), "line 15: outputs.lamp: expected indented"),
     "bad indent": (changed("  pin_b", "   pin_b"), "line 12: not valid YAML"),
     "decimal comma in braces": (

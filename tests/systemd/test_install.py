@@ -19,7 +19,11 @@ STUBS = dict.fromkeys(("apt-get", "useradd", "groupadd", "usermod", "chown", "ud
     "pip": f'{LOG}; [ ! -e "$DESTDIR/offline" ]',
     "python3": f'[ "$2" = venv ] || exec "{sys.executable}" "$@"; mkdir -p "$4/bin"; cp "$DESTDIR/stubs/pip" "$4/bin"',
 }
-BOARDS = {"pi": ("proc/device-tree/model", "Raspberry Pi 5 Model B\0"), "jetson": ("etc/nv_tegra_release", "# R36")}
+BOARDS = {
+    "pi": ("proc/device-tree/model", "Raspberry Pi 5 Model B\0"),
+    "jetson": ("etc/nv_tegra_release", "# R36"),
+    "other": ("etc/debian_version", "12"),
+}
 
 
 def write(path, text):
@@ -37,14 +41,18 @@ def install(root, board, answers=""):
     return subprocess.run([SYSTEMD / "install.sh"], input=answers, text=True, capture_output=True, env=environment)
 
 
-@pytest.mark.parametrize(("board", "numpy"), [("pi", f"numpy=={np.__version__}"), ("jetson", "numpy>=1.24,<2")])
+@pytest.mark.parametrize(
+    ("board", "numpy"), [("pi", f"numpy=={np.__version__}"), ("jetson", "numpy>=1.24,<2"), ("other", " numpy")]
+)
 def test_a_second_run_keeps_the_config_the_password_and_the_records(tmp_path, board, numpy):
-    result = install(tmp_path, board, "nonsense\n0.0.0.0\nshort\nshort\n$ecret 'word'\n$ecret 'word'\n")
+    result = install(tmp_path, board, "Yes\nshort\nshort\n$ecret 'word'\n$ecret 'word'\n")
     assert result.returncode == 0, result.stderr
     config = tmp_path / "etc/edge-inspector/config.yaml"
     password = load_settings(config).console.password_file
     assert (password.read_text(), password.stat().st_mode & 0o777) == ("$ecret 'word'\n", 0o640)
     assert numpy in (tmp_path / "calls").read_text()
+    assert ("nvidia-l4t-gstreamer" in (tmp_path / "calls").read_text()) == (board == "jetson")
+    assert (tmp_path / "etc/systemd/system/edge-inspector.service.d/jetson.conf").exists() == (board == "jetson")
 
     kept = {config: "name: edited", password: "changed", tmp_path / "var/lib/edge-inspector/records.sqlite": "rolls"}
     for path, text in kept.items():
@@ -57,6 +65,14 @@ def test_a_second_run_keeps_the_config_the_password_and_the_records(tmp_path, bo
     assert calls.rindex("pip wheel") < calls.index("systemctl stop") < calls.index("systemctl start")
 
 
+def test_an_upgrade_waits_for_the_encoders_overlay_to_count_quarter_cycles(tmp_path):
+    write(tmp_path / "etc/edge-inspector/config.yaml", "travel:\n  source: kernel_encoder\n")
+    write(tmp_path / "boot/firmware/config.txt", "dtoverlay=rotary-encoder,steps=1000000,rollover\n")
+    assert "steps-per-period=4" in install(tmp_path, "pi").stderr and not (tmp_path / "calls").exists()
+    write(tmp_path / "boot/firmware/config.txt", "dtoverlay=rotary-encoder,steps-per-period=4,rollover\n")
+    assert install(tmp_path, "pi").returncode == 0
+
+
 def test_a_failed_download_leaves_the_service_running(tmp_path):
     install(tmp_path, "pi")
     (tmp_path / "running").touch()
@@ -65,7 +81,7 @@ def test_a_failed_download_leaves_the_service_running(tmp_path):
     assert "systemctl stop" not in (tmp_path / "calls").read_text()
 
 
-@pytest.mark.parametrize(("board", "answers"), [(None, ""), ("pi", "0.0.0.0\n")])
+@pytest.mark.parametrize(("board", "answers"), [(None, ""), ("pi", "y\n")])
 def test_another_board_or_an_open_console_without_a_password_changes_nothing(tmp_path, board, answers):
     assert install(tmp_path, board, answers).returncode == 1
     assert not (tmp_path / "calls").exists()
@@ -95,3 +111,11 @@ def test_on_a_jetson_one_pin_that_fails_does_not_keep_the_rest_unsafe(tmp_path):
     result = subprocess.run(command, env={"PATH": str(tmp_path)}, capture_output=True, text=True)
     assert (result.stdout, result.returncode) == ("gpiochip0 144=1\ngpiochip1 7=0\n", 1)
     assert "PZ.99" in result.stderr
+
+
+def test_libgpiod_2_sets_a_safe_level_and_lets_go(tmp_path):
+    write(tmp_path / "gpioset", '#!/bin/sh\necho "$@"\n')
+    write(tmp_path / "levels", "gpiochip1 7 1\n")
+    command = [SYSTEMD / "safe-outputs.sh", tmp_path / "levels"]
+    result = subprocess.run(command, env={"PATH": str(tmp_path)}, capture_output=True, text=True)
+    assert result.stdout == "--toggle 0 --chip gpiochip1 7=1\n"

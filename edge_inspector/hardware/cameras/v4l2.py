@@ -35,6 +35,11 @@ class V4l2Camera:
         if settings.lens_position is not None:
             capture.set(cv2.CAP_PROP_FOCUS, settings.lens_position)
         capture.set(cv2.CAP_PROP_GAIN, settings.gain)
+        if not settings.fixed_exposure:
+            self._lock_exposure()
+
+    def _lock_exposure(self) -> None:
+        settings, capture = self._settings, self._capture
         exposure = max(1, round(settings.exposure_us / _EXPOSURE_UNIT_US))
         capture.set(cv2.CAP_PROP_AUTO_EXPOSURE, _MANUAL_EXPOSURE)
         capture.set(cv2.CAP_PROP_EXPOSURE, exposure)
