@@ -74,7 +74,7 @@ def measure_travel(settings: Settings, board: Board, technician: Technician) -> 
 def _mean_line(camera: CameraSettings, board: Board, for_s: float) -> np.ndarray:
     if camera.trigger:  # nothing moves, so it must run free
         lines_per_s = min(1000, 0.9e6 / camera.exposure_us)
-        scan = {("line_scan", "lines_per_s"): lines_per_s, ("line_scan", "lines_per_count"): None}
+        scan: dict[Key, Any] = {("line_scan", "lines_per_s"): lines_per_s, ("line_scan", "lines_per_count"): None}
         camera = with_values(camera, {("trigger",): None, **scan})
     means: list[np.ndarray] = []
     try:

@@ -175,7 +175,7 @@ class AravisStream:
         camera, settings, scan = self._camera, self._settings, self._settings.line_scan
         if (size := camera.get_region()[2:]) != (settings.width_px, self._rows):
             raise CameraError(f"it gives {size[0]} x {size[1]} pixels, not {settings.width_px} x {self._rows}")
-        held = {"exposure_us": (camera.get_exposure_time(), settings.exposure_us)}
+        held: dict[str, tuple[float, float]] = {"exposure_us": (camera.get_exposure_time(), settings.exposure_us)}
         if scan and scan.lines_per_s:
             held["line_scan.lines_per_s"] = camera.get_float(self._line_rate()), scan.lines_per_s
             self._line_s = 1 / held["line_scan.lines_per_s"][0]
@@ -241,6 +241,7 @@ def decode(data: bytes, pixel_format: str, rows: int, columns: int) -> np.ndarra
         raise CameraError(f"it sends {len(data)} bytes for {columns} x {rows} pixels; switch off chunks and padding")
     raw = np.frombuffer(data, np.uint8).reshape(rows, -1)
     layout, depth = re.split(r"(?=\d)", pixel_format, maxsplit=1)
+    image: np.ndarray
     if layout in ("RGB", "BGR"):
         image = raw.reshape(rows, columns, 3)
         return cv2.cvtColor(image, cv2.COLOR_RGB2BGR) if layout == "RGB" else image

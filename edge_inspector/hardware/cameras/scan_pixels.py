@@ -33,7 +33,7 @@ class PixelCorrection:
         level = float(np.median(span))
         if level < 40:
             raise InputError("the white is too dark to measure: take the cap off, and switch the lamp on")
-        is_dead = (span.reshape(len(span), -1) < level / _MOST_GAIN).any(axis=1)
+        is_dead = span.reshape(len(span), -1).min(axis=1) < level / _MOST_GAIN
         if (wide := np.flatnonzero(is_dead[:-2] & is_dead[1:-1] & is_dead[2:])).size:
             raise InputError(
                 f"pixels between {wide[0]} and {wide[-1] + 2} get too little light: the white and the lamp must fill "
@@ -94,8 +94,8 @@ class SpeckWatch:
         depth = _depth(grey)
         usual = self._usual = depth if self._usual is None else self._usual
         news = (depth - cv2.dilate(usual, np.ones((1, _WANDER_PX), np.uint8)))[0]
-        runs = np.flatnonzero(np.diff(np.r_[False, news > _DEEP / 2, False])).reshape(-1, 2).tolist()
-        runs = [(left, right) for left, right in runs if news[left:right].max() > _DEEP]
+        ends = np.flatnonzero(np.diff(np.r_[False, news > _DEEP / 2, False])).reshape(-1, 2).tolist()
+        runs = [(left, right) for left, right in ends if news[left:right].max() > _DEEP]
         if len(runs) > _MOST_SPECKS:
             self._usual, runs = depth, []
         rate = np.full_like(usual, 0.02)
