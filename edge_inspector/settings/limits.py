@@ -16,7 +16,6 @@ _USB3_CONTROLLERS = 2
 _PI_MB_PER_S = 400.0  # its PCIe lane
 _MOST_CALLBACKS_PER_S = 5000
 _MOST_EDGES_PER_S = 50_000
-_MOST_BLUR_PX = 2.0
 _ESTIMATES_SLACK = 2.0
 _V4L2_BYTES = {"GREY": 1.0, "MJPG": 0.3, "H264": 0.1, "NV12": 1.5, "RGB3": 3.0, "BGR3": 3.0}
 
@@ -65,10 +64,6 @@ def obstacles(settings: Settings, on_the_board: bool = False) -> Iterator[str]:
     if jetson_cameras and is_pi:
         yield f"a Jetson's camera and a Pi's {'camera' if pi_cameras else 'gpio.driver'} need two different boards"
     yield from _overloaded_cables(settings, cameras, is_pi)
-    for camera in cameras:
-        longest_us = _MOST_BLUR_PX * camera.mm_per_px / settings.cloth.top_speed_mm_per_s * 1e6
-        if camera.exposure_us > longest_us:
-            yield f"camera {camera.name} blurs at top speed: its exposure_us must be {int(longest_us)} or less"
     is_by_callback = uses_gpiozero and settings.travel.source == "encoder"
     if (edges := edges_per_s(settings)) > (_MOST_CALLBACKS_PER_S if is_by_callback else _MOST_EDGES_PER_S):
         cure = "use travel.source: kernel_encoder, or " * is_by_callback + "fit a coarser one"

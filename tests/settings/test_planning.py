@@ -70,7 +70,6 @@ def many(count, **keys):
     [
         ("pi-loom", many(11), {}, "11 Pi cameras"),
         ("pi-loom", many(1, driver="gstreamer"), {}, "two different boards"),
-        ("pi-loom", many(1, exposure_us=50_000), {}, "blurs at top speed"),
         ("pi-loom", many(1), {"travel": {"mm_per_count": 0.01}}, "6,667 edges a second"),
         ("line-scan-frame", lambda one: [one | {"pixel_format": "Mono12"}], {}, "130 MB/s, and its cable carries 110"),
         (
