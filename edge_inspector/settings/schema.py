@@ -6,6 +6,7 @@ from pydantic import Field, model_validator
 
 from edge_inspector.settings.camera import CameraSettings, LineScanSettings
 from edge_inspector.settings.console import ConsoleSettings
+from edge_inspector.settings.construction import ConstructionSettings
 from edge_inspector.settings.grading import GradingSettings
 from edge_inspector.settings.inspection import DetectionSettings, RecordsSettings, StopSettings
 from edge_inspector.settings.plant import PlantSettings
@@ -41,6 +42,7 @@ class Settings(Section):
     console: ConsoleSettings = ConsoleSettings()
     plant: PlantSettings = PlantSettings()
     grading: GradingSettings = GradingSettings()
+    construction: ConstructionSettings = ConstructionSettings()
     simulation: SimulationSettings = SimulationSettings()
 
     def pins(self) -> dict[str, int | str]:

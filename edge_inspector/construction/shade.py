@@ -1,0 +1,70 @@
+"""The shade of the cloth in one frame, as logarithms of brightness. The warp runs down the picture."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+CELL_PX = 16
+BANDS = 32  # along a frame
+_RIM = 3  # cells that smoothing spoils
+_TO_GREY = np.array([0.114, 0.587, 0.299], np.float32)
+
+
+class Ground(NamedTuple):
+    """Which part of a style stands for its shade: on a pattern, one colour, however much of it is in view."""
+
+    even: bool  # whether the cloth is one colour once a fine pattern is blurred
+    quantile: float  # of brightness
+
+
+GROUNDS = (Ground(True, 0.5), Ground(False, 0.88), Ground(False, 0.5), Ground(False, 0.12))
+
+
+class Shade(NamedTuple):
+    level: np.ndarray  # one number for grey, three for BGR
+    bands: np.ndarray  # brightness along the frame, less that of the level
+    rim: float  # the share of the frame's length, at each end, that the bands leave out
+    side: float  # the right edge of the view over the left
+
+
+def brightness(level: np.ndarray) -> float:
+    return float(level @ _TO_GREY if len(level) == 3 else level[0])
+
+
+def cell_means(pixels: np.ndarray) -> np.ndarray:
+    """Rows x columns x channels. Every pixel counts, since a sample of them would beat with the threads."""
+    if abs(pixels.strides[0]) < abs(pixels.strides[1]):  # a turned view is far faster along its memory
+        return np.ascontiguousarray(cell_means(pixels.swapaxes(0, 1)).swapaxes(0, 1))
+    rows, columns = pixels.shape[0] // CELL_PX, pixels.shape[1] // CELL_PX
+    whole = pixels[: rows * CELL_PX, : columns * CELL_PX]
+    sums = whole.reshape(rows, CELL_PX, *whole.shape[1:]).sum(axis=1, dtype=np.uint16)
+    return np.atleast_3d(cv2.resize(sums, (columns, rows), interpolation=cv2.INTER_AREA)) / np.float32(CELL_PX)
+
+
+def measure_shade(cells: np.ndarray, ground: Ground) -> Shade:
+    rim = 0.0
+    if ground.even:
+        down, across = (min(_RIM, (count - 2) // 2) for count in cells.shape[:2])
+        rim = down / len(cells)
+        cells = np.atleast_3d(cv2.GaussianBlur(cells, (2 * across + 1, 2 * down + 1), 1.5))
+        cells = cells[down : len(cells) - down, across : cells.shape[1] - across]
+    else:
+        across = 0
+    logs = np.log(cells + np.float32(0.5))
+    greys = logs @ _TO_GREY if logs.shape[2] == 3 else logs[..., 0]
+    rows, columns = greys.shape
+    low, high = (int((ground.quantile + side) * (greys.size - 1)) for side in (-0.08, 0.08))
+    level = logs.reshape(greys.size, -1)[greys.ravel().argsort()[low : high + 1]].mean(axis=0)
+    ranked = np.sort(greys, axis=1)[:, round(ground.quantile * (columns - 1))]
+    bands = np.interp((np.arange(BANDS) + 0.5) * rows / BANDS - 0.5, np.arange(rows), ranked) - brightness(level)
+    lane = max(columns // 3, 1)
+    left, right = (np.sort(part, axis=None)[part.size // 2] for part in (greys[:, :lane], greys[:, -lane:]))
+    return Shade(level, bands, rim, float(right - left) * (columns + 2 * across) / (columns - lane))
+
+
+def colour_difference(taught: np.ndarray, change: np.ndarray) -> float:
+    """Between a BGR level and the same changed, in CIELAB and at equal brightness. Pixels are taken to be sRGB."""
+    pair = np.exp([[taught, taught + change - brightness(change)]]).astype(np.float32) / 255
+    first, second = cv2.cvtColor(np.minimum(pair, 1), cv2.COLOR_BGR2Lab)[0, :, 1:]
+    return float(np.hypot(*(first - second)))
