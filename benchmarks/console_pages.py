@@ -17,7 +17,7 @@ import click
 from playwright.sync_api import Browser
 
 from edge_inspector.cli.services import serve
-from edge_inspector.line.status import Picture, StyleStatus
+from edge_inspector.line.api import Picture, StyleStatus
 from edge_inspector.simulation.stills import still_frame
 from tests.console.browser import chromium
 from tests.console.client import Console

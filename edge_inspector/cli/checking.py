@@ -3,7 +3,6 @@
 import statistics
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -12,11 +11,11 @@ from edge_inspector.console.camera_aid import measure_picture
 from edge_inspector.errors import InputError
 from edge_inspector.hardware.devices import Board, Devices, open_devices
 from edge_inspector.line.calibration.motion import watch_motion
-from edge_inspector.line.sensors import Sensors
-from edge_inspector.line.shot import Shot
+from edge_inspector.line.camera import Sensors, Shot
 from edge_inspector.line.speed_limits import speed_limits_mm_per_s
-from edge_inspector.line.style import Style, load_style, switched_bundle
-from edge_inspector.records.database import DATABASE_NAME, open_for_reading, read_state
+from edge_inspector.line.style import Style, chosen_bundle, load_style
+from edge_inspector.records.database import DATABASE_NAME
+from edge_inspector.records.reader import reading
 from edge_inspector.settings.limits import obstacles, seen_width_mm
 from edge_inspector.settings.schema import Settings
 from edge_inspector.settings.wiring import wired
@@ -96,8 +95,8 @@ def check_outputs(settings: Settings, board: Board, confirm: Callable[[str], boo
 def _bundle_in_use(settings: Settings) -> Path | None:
     if not (settings.records.folder / DATABASE_NAME).exists():
         return settings.detection.bundle
-    with closing(open_for_reading(settings.records.folder)) as records:
-        return switched_bundle(read_state(records).get("bundle"), settings) or settings.detection.bundle
+    with reading(settings.records.folder) as reader:
+        return chosen_bundle(reader.state().get("bundle"), settings)
 
 
 def _watch_cameras(sensors: Sensors) -> dict[str, tuple[Shot, Shot]]:

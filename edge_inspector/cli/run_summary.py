@@ -1,6 +1,6 @@
 """What `edge-inspector run` prints at its end. On the simulated loom, that includes where the ink landed."""
 
-from edge_inspector.line.status import LineStatus
+from edge_inspector.line.api import LineStatus
 from edge_inspector.simulation.rig import Rig
 from edge_inspector.simulation.scoring import score_marks
 
@@ -23,8 +23,7 @@ def summarise(status: LineStatus, rig: Rig | None) -> list[str]:
             elif fault.end_mm < passed_mm - 100:
                 lines.append(f"  {name}: NOT marked")
         lines.append(f"  marks away from any planted fault: {len(score.stray_mm)}")
-    if status.style and (faint := counters.defects - counters.alarms) > 0:
-        lines.append(
-            f"Recorded but not marked, as they score under the mark level of {status.style.mark_level:.2f}: {faint}"
-        )
+    if status.style and counters.doubtful:
+        level = status.style.mark_level
+        lines.append(f"Doubtful, and neither marked nor graded, as they score under {level:.2f}: {counters.doubtful}")
     return lines

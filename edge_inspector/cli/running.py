@@ -9,6 +9,7 @@ from edge_inspector.cli.run_summary import summarise
 from edge_inspector.cli.services import serve
 from edge_inspector.errors import InputError
 from edge_inspector.hardware.devices import open_devices
+from edge_inspector.line.api import Refused
 from edge_inspector.line.line import Line, shorten_pauses
 from edge_inspector.line.service import notify, write_safe_levels
 from edge_inspector.settings.schema import Settings
@@ -16,8 +17,13 @@ from edge_inspector.settings.wiring import wired
 from edge_inspector.simulation.rig import Rig
 
 
-def run_line(settings: Settings, metres: float | None, fast: bool, safe_levels: Path | None) -> list[str]:
-    """Run until a signal, the end of a replay, or `metres` of travel. Returns the lines of a summary."""
+def run_line(
+    settings: Settings, metres: float | None, fast: bool, safe_levels: Path | None, needs_style: bool = False
+) -> list[str]:
+    """Run until a signal, the end of a replay, or `metres` of travel. Returns the lines of a summary.
+
+    A service whose bundle cannot be loaded runs on, so that the console can say why. With `needs_style` it is an error.
+    """
     if fast and not settings.simulation.enabled:
         raise InputError("--fast runs on simulated time, so it needs --simulate")
     signals: list[int] = []
@@ -31,6 +37,8 @@ def run_line(settings: Settings, metres: float | None, fast: bool, safe_levels: 
             open_devices(settings, board, () if settings.trial else tuple(wired(settings.outputs)))
         )
         line = stack.enter_context(Line(settings, devices))
+        if needs_style and line.why_no_style:
+            raise InputError(line.why_no_style)
         if not fast:
             services.enter_context(serve(settings, line))
         shorten_pauses()
@@ -50,6 +58,7 @@ def run_line(settings: Settings, metres: float | None, fast: bool, safe_levels: 
                 notify(f"WATCHDOG=1\nSTATUS={line.status().state}")
             line.run(until=is_done, for_s=1.0)
             if metres is not None and line.status().stop and isinstance(board, Rig):
-                line.acknowledge()  # there is no weaver to do it
+                with suppress(Refused):
+                    line.acknowledge()  # there is no weaver to do it
         notify("STOPPING=1")
     return summarise(line.status(), board if isinstance(board, Rig) else None)

@@ -33,10 +33,9 @@ def run_services(launch: Launch, asking: Connection, telling: Connection, lifeli
     from edge_inspector.console.access import Access
     from edge_inspector.console.app import create_app
     from edge_inspector.console.backend import Backend
-    from edge_inspector.console.line_client import LineClient
-    from edge_inspector.console.remote import Caller
     from edge_inspector.console.server import make_server
     from edge_inspector.detection.bundle import MAX_BUNDLE_BYTES
+    from edge_inspector.line.client import Caller, LineClient
     from edge_inspector.plant.feed import Feed
     from edge_inspector.plant.outbox import Outbox
 

@@ -13,8 +13,8 @@ from pathlib import Path
 
 from edge_inspector.cli.service_process import Launch, run_services
 from edge_inspector.console.listener import address_of, listen
-from edge_inspector.console.remote import answer_calls
 from edge_inspector.errors import InputError
+from edge_inspector.line.client import answer_calls
 from edge_inspector.settings.schema import Settings
 
 log = logging.getLogger(__name__)
@@ -38,16 +38,16 @@ def serve(settings: Settings, line: object) -> Iterator[str | None]:
         tls_context(mqtt)
     with ExitStack() as stack:
         listener = stack.enter_context(listen(console)) if console.enabled else None
-        keeper = _Keeper(Launch(settings, listener, password, mqtt_password or None), line)
-        keeper.start()
-        stack.callback(keeper.stop)
+        supervisor = _Supervisor(Launch(settings, listener, password, mqtt_password or None), line)
+        supervisor.start()
+        stack.callback(supervisor.stop)
         address = address_of(console, listener) if listener else None
         if address:
             log.info("Console: %s", address)
         yield address
 
 
-class _Keeper(threading.Thread):
+class _Supervisor(threading.Thread):
     """Starts the process, answers its calls to the line, and starts it again if it dies."""
 
     def __init__(self, launch: Launch, line: object) -> None:

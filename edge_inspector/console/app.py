@@ -9,13 +9,13 @@ from edge_inspector.console.access import SESSION_S, Access, cookie_name
 from edge_inspector.console.backend import Backend
 from edge_inspector.console.other_sites import require_own_host, require_own_site
 from edge_inspector.console.refusal import Refusal
-from edge_inspector.console.remote import LineUnavailable
 from edge_inspector.console.routes import defects, live, monitoring, rolls, styles, teaching
 from edge_inspector.console.routes.exchange import Values, read
 from edge_inspector.errors import InputError
+from edge_inspector.line.client import LineUnavailable
 from edge_inspector.plant.feed import Feed
 from edge_inspector.plant.metrics import LineCollector
-from edge_inspector.records.reports.reader import NotRecorded
+from edge_inspector.records.reader import NotRecorded
 
 OPEN_TO_ALL = {"page", "static", "sign_in", "sign_out", "monitoring.health"}  # these tell nothing of the cloth
 HEADERS = {

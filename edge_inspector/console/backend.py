@@ -6,11 +6,11 @@ from functools import lru_cache
 
 from flask import current_app
 
-from edge_inspector.console.line_client import LineClient
 from edge_inspector.console.recordings import Recordings
 from edge_inspector.console.style_library import StyleLibrary
-from edge_inspector.records.reports.graded_roll import GradedRoll
-from edge_inspector.records.reports.reader import reading
+from edge_inspector.line.client import LineClient
+from edge_inspector.records.reader import reading
+from edge_inspector.reports.graded_roll import GradedRoll
 from edge_inspector.settings.schema import Settings
 
 REGRADE_S = 2.0

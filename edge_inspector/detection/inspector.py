@@ -46,10 +46,16 @@ class Inspector:
             cause = " ".join(str(error).split())
             raise InputError(f"the bundle of style {bundle.style} is incomplete or inconsistent ({cause})") from None
 
-    def inspect(self, frame: np.ndarray, floor: float = 1.0, maps: dict[str, np.ndarray] | None = None) -> Inspection:
+    def inspect(
+        self,
+        frame: np.ndarray,
+        floor: float = 1.0,
+        maps: dict[str, np.ndarray] | None = None,
+        selvedges: tuple[float, float] | None = None,
+    ) -> Inspection:
         """Regions are those that score above `floor`. `maps`, if given, receives the map of each level."""
         shape = (frame.shape[0], frame.shape[1])
-        cloth = self._reader.read(frame)
+        cloth = self._reader.read(frame, selvedges)
         if not isinstance(cloth, Cloth):
             return Inspection("uninspectable", UNINSPECTABLE_SCORE, shape, Box(0, 0, 0, 0), reason=cloth)
         maps = {} if maps is None else maps

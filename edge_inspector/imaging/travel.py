@@ -75,6 +75,14 @@ def measure_shift(before: Strip, after: Strip) -> float | None:
     return None if is_moving and before.repeats_exactly else shift_px
 
 
+def is_same_place(dim: Strip, clear: Strip) -> bool:
+    """Whether the two show the same cloth in the same place, though one is too dark or blurred to follow."""
+    if dim.pixels.shape != clear.pixels.shape:
+        return False
+    peak = _clear_peak(surface := _correlate(dim, clear))
+    return peak is not None and abs(peak[0] - len(surface) // 2) <= _PEAK_RADIUS
+
+
 def _correlate(before: Strip, after: Strip) -> np.ndarray:
     """How well they match at each shift, along and across. No shift is in the middle."""
     cross = (before.phases * after.phases.conj())[..., None].view(np.float32)

@@ -1,10 +1,10 @@
-"""The running line as others see it: a status to read, and commands that any thread may give."""
+"""The running line as others see it: a status to read, and the commands of `api.Commands`, from any thread."""
 
 import gc
-import logging
 import math
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
@@ -12,16 +12,29 @@ from pathlib import Path
 
 from edge_inspector.errors import InputError
 from edge_inspector.hardware.devices import Devices
+from edge_inspector.line.api import (
+    Commands,
+    DefectChanges,
+    LineStatus,
+    Picture,
+    RecordingEnd,
+    Refused,
+    RollChanges,
+    State,
+)
 from edge_inspector.line.loop import STANDING_MM_PER_S, Loop
 from edge_inspector.line.recording import Recording
-from edge_inspector.line.status import LineStatus, Picture, State
-from edge_inspector.line.style import Style, load_style, switched_bundle
+from edge_inspector.line.style import load_style, require_kind
+from edge_inspector.names import LONGEST_NAME, is_one_line
+from edge_inspector.records.rows import DefectRow, StyleRow
+from edge_inspector.roll.grading import MOST_POINTS
+from edge_inspector.roll.kinds import Response
+from edge_inspector.roll.patches import Patch
 from edge_inspector.settings.schema import Settings
-
-log = logging.getLogger(__name__)
 
 HUNG_AFTER_S = 20.0
 _PUBLISH_EVERY_S = 0.1
+_NOT_KEPT = "It has been done, but a restart would undo it."
 
 
 def shorten_pauses() -> None:
@@ -30,21 +43,20 @@ def shorten_pauses() -> None:
     gc.freeze()  # a full collection then passes over all that was imported
 
 
-class Line:
-    """A context manager. Commands raise `InputError` to refuse, and are on storage when they return."""
+class Line(Commands):
+    """A context manager. Leaving it raises `NotStored` if any rows of the records were lost."""
 
     def __init__(self, settings: Settings, devices: Devices) -> None:
         self.settings = settings
         self._clock = devices.clock
-        self._outputs = devices.outputs.values()
-        self._switching = threading.Lock()
+        self._switches = devices.outputs.values()
+        self._commanding = threading.RLock()  # one command at a time
         with ExitStack() as cleanup:
             self._loop = Loop(settings, devices, cleanup)
-            self._load_first_style()
             self._loop.start(cleanup)
             self._cleanup = cleanup.pop_all()
-        # A turn's rows go to storage together, and so do a command's.
-        self._lock = self._loop.journal.batch
+        self._writer = self._loop.logbook.writer
+        self._lock = self._writer.batch  # a turn's rows go to storage together, and so do a command's
         self._publish()
 
     def __enter__(self) -> "Line":
@@ -52,10 +64,12 @@ class Line:
 
     def __exit__(self, *_: object) -> None:
         with self._cleanup:
-            for output in self._outputs:  # first, since a hung camera or disk can make the rest slow
-                output.make_safe()
+            for switch in self._switches:  # first, since a hung camera or disk can make the rest slow
+                switch.make_safe()
             with self._lock:
+                self._loop.outputs.let_go()
                 self._loop.wind_up()
+                self._publish()
             self.stop_recording()
 
     def run(self, until: Callable[[], object] = lambda: False, for_s: float = math.inf) -> None:
@@ -66,10 +80,8 @@ class Line:
             wake.clear()
             with self._lock:
                 rest_s = loop.turn()
-                if (
-                    self._clock.now() - self._status.updated_s >= _PUBLISH_EVERY_S
-                    or loop.counters.alarms != self._status.counters.alarms
-                ):
+                is_due = self._clock.now() - self._status.updated_s >= _PUBLISH_EVERY_S
+                if is_due or loop.outputs.alarms is not self._status.alarms:
                     self._publish()
             wake.wait(rest_s)
         with self._lock:
@@ -84,10 +96,15 @@ class Line:
     def finished(self) -> bool:
         return self._loop.finished
 
+    @property
+    def why_no_style(self) -> str | None:
+        return None if self._loop.styles.current else self._loop.styles.absent
+
     def hung_part(self) -> str | None:
         """The thread that is stuck beyond hope. Only a new process cures that."""
         loop = self._loop
-        workers = [loop.queue.worker, *(capture.worker for capture in loop.sensors.captures)]
+        workers = [loop.detector.worker, loop.logbook.worker, *(one.worker for one in loop.sensors.captures)]
+        workers += [switch.worker for switch in self._switches]
         limit_s = HUNG_AFTER_S + self.settings.detection.timeout_s
         return next((worker.name for worker in workers if worker.busy_s() > limit_s), None)
 
@@ -95,121 +112,160 @@ class Line:
         return self._status
 
     def picture(self, camera: str) -> Picture | None:
-        if camera not in self._loop.lookouts:
+        if camera not in self._loop.watches:
             raise InputError(f"there is no camera called {camera}")
-        return None if self._loop.health.has("camera", camera) else self._loop.lookouts[camera].picture
+        return None if self._loop.health.has("camera", camera) else self._loop.watches[camera].picture
 
-    def acknowledge(self) -> None:
-        with self._command() as loop:
-            loop.signals.acknowledge()
+    def acknowledge(self, up_to: int | None = None) -> None:
+        with self._changing() as loop:  # a failed disk must not keep the loom from running
+            loop.acknowledge(up_to)
+        self._writer.require_storage(_NOT_KEPT)
 
-    def new_roll(self, name: str | None = None) -> int:
+    def new_roll(self, name: str | None = None, ending: int | None = None) -> int:
+        _require_names(name or "")
         with self._command() as loop:
-            loop.next_roll(name)
-            return loop.roll.id
+            if ending not in (None, loop.coverage.roll.id):
+                raise Refused("that roll is not on the loom", "roll_ended")
+            loop.end_roll(name and name.strip())
+            return loop.coverage.roll.id
 
-    def set_false(self, defect_id: int, called_false: bool) -> None:
-        self._loop.journal.set_false(defect_id, called_false)
-        with self._command() as loop:
-            loop.responder.set_false(defect_id, called_false)
+    def edit_roll(self, roll_id: int, changes: RollChanges) -> None:
+        names = {key: str(name).strip() for key, name in changes.items() if key in RollChanges.__annotations__}
+        _require_names(*names.values())
+        if names.get("name") == "":
+            raise Refused("a roll needs a name", "no_name")
+        with self._writer.editing() as reader:
+            self._writer.edit(reader.roll(roll_id), names)
+        with self._changing() as loop:
+            if roll := loop.coverage.find_roll(roll_id):
+                roll.name = names.get("name", roll.name)
+
+    def regrade(self, roll_id: int) -> None:
+        with self._writer.editing() as reader:
+            if (roll := reader.roll(roll_id)).ended_at is not None:
+                runs = [(run.style, run.end_mm - run.start_mm) for run in reader.of_roll(StyleRow, roll_id)]
+                self._writer.edit(roll, {"rules": self._loop.logbook.rules_for(runs)})
+
+    def edit_defect(self, defect_id: int, changes: DefectChanges) -> None:
+        if changes.get("called_false") and changes.get("confirmed"):
+            raise Refused("a defect cannot be both false and confirmed", "false_and_confirmed")
+        _require_points(changes.get("points_by_hand"))
+        require_kind(changes.get("kind_by_hand") or "other")
+        columns = {key: value for key, value in changes.items() if key in DefectChanges.__annotations__}
+        for given, undone in (("called_false", "confirmed"), ("confirmed", "called_false")):
+            if changes.get(given):
+                columns[undone] = False
+        with self._commanding:
+            with self._writer.editing() as reader:
+                self._writer.edit(reader.defect(defect_id), columns)
+                row = reader.defect(defect_id)
+            with self._changing() as loop:
+                loop.defects.judge(row.id, bool(row.called_false), bool(row.confirmed), bool(row.signed_off))
+            self._writer.flush()
+
+    def add_defect(self, roll_id: int, patch: Patch, kind: str, points: int | None = None) -> int:
+        require_kind(kind)
+        _require_points(points)
+        with self._writer.editing() as reader:
+            roll = reader.roll(roll_id)
+            is_along = 0 <= patch.start_mm <= patch.end_mm <= roll.length_mm + 1
+            if not (is_along and 0 <= patch.left_mm <= patch.right_mm <= roll.width_mm + 1):
+                size = {"length_mm": roll.length_mm, "width_mm": roll.width_mm}
+                message = f"that is not on the roll, which is {roll.length_mm:.0f} by {roll.width_mm:.0f} mm"
+                raise Refused(message, "off_the_roll", size)
+            runs = reader.of_roll(StyleRow, roll_id)
+            style = next((run.style for run in reversed(runs) if run.start_mm <= patch.start_mm), "")
+            row = DefectRow(self._writer.new_id(DefectRow), roll_id, *patch, 0.0, "area", style, "", time.time(), kind)
+            self._writer.add_by_hand(row._replace(action="record", points_by_hand=points, added_by_hand=True))
+        return row.id
 
     def switch_style(self, bundle_path: Path) -> None:
-        """The old style inspects until the new one is ready."""
-        with self._switching:
-            style = self._load(bundle_path.absolute())
+        with self._commanding:
+            style = load_style(bundle_path.absolute(), self.settings)
             with self._command() as loop:
-                configured = str(self.settings.detection.bundle)
-                loop.roll.remember("bundle", {"configured": configured, "path": str(style.status.bundle_path)})
-                self._use(style)
+                loop.styles.switch(style)
+            self.stop_recording("style_changed")
 
     def set_sensitivity(self, record_level: float | None) -> None:
-        """For the style in use. None goes back to the config's level."""
-        with self._switching, self._command() as loop:
-            if loop.style is None:
-                raise InputError("no style is loaded")
-            style = loop.style.at_level(self.settings.detection.record_level if record_level is None else record_level)
-            loop.roll.remember(
-                "record_levels", loop.roll.recall("record_levels", {}) | {style.status.name: record_level}
-            )
-            self._use(style)
+        with self._command() as loop:
+            loop.styles.set_sensitivity(record_level)
+
+    def set_response(self, kind: str, response: Response | None) -> None:
+        with self._command() as loop:
+            loop.styles.set_response(kind, response)
 
     def start_recording(self, folder: Path, frames: int) -> None:
-        with self._switching:
+        with self._commanding:
             if self._loop.recording and self._loop.recording.status.active:
-                raise InputError("a recording is already running")
+                raise Refused("a recording is already running", "recording")
             self.stop_recording()
             try:
                 recording = Recording(folder, frames, self.settings, self._clock)
             except OSError as error:
                 raise InputError(f"{folder}: {error.strerror}") from None
-            with self._command() as loop:
+            with self._changing() as loop:
                 loop.recording = recording
 
-    def stop_recording(self) -> None:
+    def stop_recording(self, why: RecordingEnd = "stopped") -> None:
         if recording := self._loop.recording:
-            recording.stop()
+            recording.stop(why)
             with self._lock:
                 self._publish()
 
     @contextmanager
     def _command(self) -> Iterator[Loop]:
+        """A change that is made only if the records can be written, and is stored before it returns."""
+        with self._commanding:
+            self._writer.require_storage("Nothing was changed.")
+            with self._changing() as loop:
+                yield loop
+            self._writer.require_storage(_NOT_KEPT)
+
+    @contextmanager
+    def _changing(self) -> Iterator[Loop]:
         with self._lock:
-            yield self._loop
-            self._publish()
-        self._loop.journal.flush()
-
-    def _load_first_style(self) -> None:
-        configured = self.settings.detection.bundle
-        if switched := switched_bundle(self._loop.roll.recall("bundle"), self.settings):
             try:
-                self._use(self._load(switched))
-            except InputError as error:  # it was chosen at the console, so it must be curable there
-                self._loop.no_style = str(error)
-        elif configured:
-            self._use(self._load(configured))
-            self._loop.roll.remember("bundle", None)
-
-    def _load(self, path: Path) -> Style:
-        try:
-            style = load_style(path, self.settings)
-        except OSError as error:
-            raise InputError(f"{path}: {error.strerror}") from None
-        level = self._loop.roll.recall("record_levels", {}).get(style.status.name)
-        return style.at_level(max(level, style.status.candidate_floor)) if level else style
-
-    def _use(self, style: Style) -> None:
-        self._loop.style, status = style, style.status
-        self._loop.roll.note_style(status)
-        levels = status.record_level, status.mark_level
-        log.info("style %s, detector %s: records above %.2f, marks from %.2f", status.name, status.detector, *levels)
+                yield self._loop
+            finally:
+                self._loop.pass_on_events()
+                self._publish()
 
     def _publish(self) -> None:
-        loop, now_s = self._loop, self._clock.now()
-        speed_mm_per_s, faults = loop.sensors.travel.speed_mm_per_s(over_s=1), loop.health.faults
+        loop, travel, roll = self._loop, self._loop.sensors.travel, self._loop.coverage.roll
         states: dict[State, object] = {
-            "fault": faults,
-            "alarm": loop.signals.alarm,
+            "fault": loop.health.faults,
+            "alarm": loop.outputs.alarms,
             "starting": not loop.is_inspecting,
             "trial": self.settings.trial,
-            "running": abs(loop.sensors.travel.speed_mm_per_s(over_s=2)) >= STANDING_MM_PER_S,
+            "running": abs(travel.speed_mm_per_s(over_s=2)) >= STANDING_MM_PER_S,
             "standing": True,
         }
         self._status = LineStatus(
             name=self.settings.name,
             state=next(state for state, applies in states.items() if applies),
             trial=self.settings.trial,
-            alarm=loop.signals.alarm,
-            stop=loop.signals.stop,
-            faults=faults,
-            speed_m_per_min=speed_mm_per_s * 60 / 1000,
-            position_mm=max(loop.front_mm(now_s) - loop.roll.origin_mm, 0.0),
-            travelled_mm=loop.sensors.travel.measured_mm,
-            roll_id=loop.roll.id,
-            roll_name=loop.roll.name,
-            style=loop.style.status if loop.style else None,
+            alarms=loop.outputs.alarms,
+            faults=loop.health.faults,
+            speed_m_per_min=travel.speed_mm_per_s(over_s=1) * 60 / 1000,
+            position_mm=max(loop.front_mm() - roll.origin_mm, 0.0),
+            travelled_mm=travel.measured_mm,
+            roll_id=roll.id,
+            roll_name=roll.name,
+            style=loop.styles.current.status if loop.styles.current else None,
             recording=loop.recording.status if loop.recording else None,
-            cameras=tuple(loop.lookouts),
+            cameras=tuple(loop.watches),
             counters=replace(loop.counters),
-            alarm_delay_s=loop.responder.alarm_delay_s,
-            updated_s=now_s,
+            alarm_delay_s=loop.alarm_delay_s,
+            updated_s=self._clock.now(),
+            held_by=tuple(dict.fromkeys(fault.kind for fault in loop.outputs.holding(loop.health.lasting))),
         )
+
+
+def _require_names(*names: str) -> None:
+    if not all(map(is_one_line, names)):
+        raise Refused(f"a name is one line of at most {LONGEST_NAME} characters", "name", {"most": LONGEST_NAME})
+
+
+def _require_points(points: int | None) -> None:
+    if points is not None and points not in range(MOST_POINTS + 1):
+        raise Refused(f"a defect scores 0 to {MOST_POINTS} points", "points", {"most": MOST_POINTS})

@@ -1,29 +1,26 @@
-"""One turn of the loop. It never waits on a camera, the detector or the disk: each has its own thread."""
+"""One turn of the loop. It only moves events between their owners, and never waits on a camera, detector or disk."""
 
 import logging
 import math
+import time
+from collections import deque
 from contextlib import ExitStack
 from dataclasses import replace
 
+from edge_inspector.hardware.clock import clock_is_synchronised
 from edge_inspector.hardware.devices import Devices
-from edge_inspector.line.defects import DefectLog
+from edge_inspector.line.api import Alarm, Counters, Refused
+from edge_inspector.line.camera import TICK_S, Sensors, Shot
 from edge_inspector.line.health import Health
-from edge_inspector.line.inspecting import InspectionQueue, Job, Result
-from edge_inspector.line.journal import Journal
-from edge_inspector.line.lookout import Lookout
-from edge_inspector.line.marking import Marking
+from edge_inspector.line.inspection import BEHIND_FAULT_S, CameraWatch, DetectorQueue, Result
+from edge_inspector.line.logbook import Logbook
+from edge_inspector.line.outputs import Outputs, alarm_for, place_of
 from edge_inspector.line.recording import Recording
-from edge_inspector.line.responding import Responder
-from edge_inspector.line.resuming import park, place_cloth
-from edge_inspector.line.roll_record import RollRecord
-from edge_inspector.line.sensors import TICK_S, Sensors
-from edge_inspector.line.shot import Shot
-from edge_inspector.line.signals import Signals
-from edge_inspector.line.status import Counters, Fault
-from edge_inspector.line.style import Style
-from edge_inspector.records.store import Store
+from edge_inspector.line.style import Style, Styles
+from edge_inspector.line.travel import Upset
+from edge_inspector.roll.defects import Alarmed, CandidateNoted, Defects, Fired, Missed, Policy, Recorded
+from edge_inspector.roll.patches import MEMORY_MM
 from edge_inspector.roll.second_look import Settled
-from edge_inspector.roll.tracking import MEMORY_MM
 from edge_inspector.settings.schema import Settings
 
 log = logging.getLogger(__name__)
@@ -32,211 +29,324 @@ STANDING_MM_PER_S = 0.3
 _LOOM_PACE_MM_PER_S = 20.0  # faster cloth is out of view before a restart is over
 _ROUNDS_EVERY_S = 0.1
 _QUIET_BEFORE_MARK_S = 0.01, 0.05  # at least and at most; in between, as long as a turn has lately taken
-_BEHIND_FAULT_S = 3.0
+_MISSED_FAULT_S = 10.0
+_RESULT_WITHIN_S = 0.5  # cloth that left the view longer ago is on the roll, inspected or not
 
 
 class Loop:
     """Not thread-safe: `Line` guards it. What it opens, it leaves on `cleanup`."""
 
     def __init__(self, settings: Settings, devices: Devices, cleanup: ExitStack) -> None:
-        self.settings, self.clock = settings, devices.clock
-        self.style: Style | None = None
-        self.no_style = "no style is loaded"
-        self.recording: Recording | None = None
+        self.settings, self.clock, self._inputs = settings, devices.clock, devices.inputs
         self.counters = Counters()
-        self.finished = False  # a replay has been inspected and marked to its end
         self.sensors = Sensors(settings, devices)
-        records = settings.records
-        store = Store(records.folder, records.snapshots_mb, records.most_candidates)
-        self.journal = Journal(store, self.clock, self.sensors.wake.set)
-        cleanup.callback(self.journal.close)
-        self.roll = RollRecord(self.journal, settings)
-        self.signals = Signals(settings, devices.outputs, self.roll, self.counters)
-        self.health = Health(self.clock, self.roll, self._on_fault)
-        self.defects = DefectLog(self.journal, self.roll)
-        marker = devices.outputs.get("marker")
-        self.marking = Marking(settings.outputs.marker, marker, self.defects, self.health, self.counters)
-        self.responder = Responder(settings.stop, self.journal, self.defects, self.marking, self.signals, self.counters)
-        self.lookouts = {
-            capture.settings.name: Lookout(settings, capture, self.health, self.defects.is_known)
+        self.logbook = logbook = Logbook(settings, self.clock, self.sensors.wake.set)
+        cleanup.callback(logbook.close)
+        self.coverage, self.styles = logbook.coverage, Styles(settings, logbook.writer)
+        self.outputs = Outputs(settings, devices.outputs, logbook.writer, self.counters, self._on_stop)
+        self.health = Health(self.clock, logbook.writer, lambda: self.coverage.roll, self._on_fault)
+        rules = settings.stop.model_dump(exclude={"on_faults"})
+        policy = Policy(self.styles.response, "marker" in devices.outputs, settings.repeat_lengths_mm, **rules)
+        self.defects = Defects(self.coverage, policy, logbook.new_id, time.time, logbook.defects, logbook.candidates)
+        self.watches = {
+            capture.settings.name: CameraWatch(settings, capture, self.health, self.defects.is_known)
             for capture in self.sensors.captures
         }
-        self.queue = InspectionQueue(self.clock, 3 * len(self.lookouts), self.sensors.wake.set)
-        self._inputs = devices.inputs
-        self._is_placed = False  # whether the cloth has been tied to the roll since the start
+        self.detector = DetectorQueue(settings, self.clock, self.sensors.wake.set)
+        self.recording: Recording | None = None
+        self.alarm_delay_s: float | None = None
+        self.finished = False  # a replay has been inspected and marked to its end
+        self._has_begun = logbook.is_resumed  # whether the first roll has its head
         self._is_running_out = False
-        self._breaks = 0
+        self._pressed: list[str] = []
+        # Each waits for a ticket of the writer's, so that nothing is made known before it is on storage.
+        self._unannounced: deque[tuple[int, str | Alarm, float | None]] = deque()
         self._turn_s = 0.0
         self._rounds_s = self._forgot_mm = -math.inf
+        if logbook.is_resumed:
+            self.sensors.travel.resume(logbook.parked(), self.coverage.roll.end_mm - settings.decided_within_mm())
 
     @property
     def is_inspecting(self) -> bool:
-        return all(lookout.has_inspected for lookout in self.lookouts.values())
+        return all(watch.has_inspected for watch in self.watches.values())
 
     def start(self, cleanup: ExitStack) -> None:
-        self.journal.start()
-        self.queue.worker.start()
-        cleanup.callback(self.queue.worker.stop)
+        self.logbook.start()
+        self.detector.worker.start()
+        cleanup.callback(self.detector.worker.stop)
         cleanup.enter_context(self.sensors)
 
     def turn(self) -> float:
         """Returns how long the loop may rest."""
-        now_s, travel = self.clock.now(), self.sensors.travel
-        pressed = [name for name, contact in self._inputs.items() if contact.poll(now_s)]
-        travel.tick(now_s, "loom_running" in self._inputs and self._inputs["loom_running"].is_on)
-        mark_in_s = self.marking.step(travel, now_s) if self._is_placed else math.inf
+        now_s, running = self.clock.now(), self._inputs.get("loom_running")
+        self._pressed += [name for name, contact in self._inputs.items() if contact.poll(now_s)]
+        self.sensors.travel.tick(now_s, running.is_on if running else None)
+        self._follow_travel()
+        mark_in_s, speed = self._aim_marker(now_s)
         quiet_s = min(max(1.5 * self._turn_s, _QUIET_BEFORE_MARK_S[0]), _QUIET_BEFORE_MARK_S[1])
-        if 0 < mark_in_s < quiet_s and travel.speed_mm_per_s() > 50:
+        if 0 < mark_in_s < quiet_s and speed > 50:
             return min(max(mark_in_s, 0.0005), TICK_S)  # start nothing that could make the mark late
-        if "acknowledge" in pressed:
-            self.signals.acknowledge()
-        if "new_roll" in pressed:
-            self.next_roll(None)
-        while self.queue.results:
-            self._take_result(self.queue.results.popleft())
-        if self.queue.is_idle or not self.sensors.is_replay:
+        while self.detector.results:
+            self._take_result(self.detector.results.popleft())
+        if self.detector.is_idle or not self.sensors.is_replay:
             for shot in self.sensors.shots():
                 self._take_shot(shot)
-        self.responder.announce(self.clock.now())
+        while self._pressed:
+            self._take_press(self._pressed.pop(0))
         if now_s - self._rounds_s >= _ROUNDS_EVERY_S:
             self._rounds_s = now_s
             self._make_rounds(now_s)
+        self.pass_on_events()
+        self._announce()
         took_s = self.clock.now() - now_s
         self._turn_s = max(took_s, 0.99 * self._turn_s)
         return min(TICK_S, max(mark_in_s - took_s, 0.002))
 
-    def next_roll(self, name: str | None) -> None:
-        self.roll.next_roll(name)
-        self.defects.cut()
-        if self.style:
-            self.roll.note_style(self.style.status)
-        self.journal.sync_soon()
-        log.info("started %s", self.roll.name)
+    def pass_on_events(self) -> None:
+        self.logbook.note_coverage(self.styles.name)
+        for event in self.defects.take_events():
+            if isinstance(event, Fired):
+                self.outputs.fire_marker(self.clock.now())
+            elif isinstance(event, CandidateNoted):
+                self.logbook.note_candidate(event)
+            elif isinstance(event, Recorded):
+                row = self.logbook.note_defect(event)
+                if event.first_seen:
+                    self.counters.doubtful += row.standing == "doubtful"
+                    news = f"{place_of(row, self.settings)}: {row.kind}, score {row.score:.2f}"
+                    self._unannounced.append((self.logbook.sync_soon(), news, None))
+                elif event.is_urgent:  # or a restart after a power cut would make the mark again
+                    self.logbook.sync_soon()
+            else:
+                self._pass_on_trouble(event)
+
+    def acknowledge(self, up_to: int | None) -> None:
+        self.outputs.acknowledge(up_to, self.health.lasting)
+        if not self.outputs.is_stopping:
+            self.health.excuse_past_events()
+
+    def end_roll(self, next_name: str | None) -> None:
+        self._begin_roll()
+        self._extend_roll()
+        ended = self.coverage.roll
+        rules = self.logbook.rules_for([(run.style.style, run.end_mm - run.start_mm) for run in self.coverage.runs])
+        self.coverage.end_roll(rules, next_name, self.settings.cloth.width_mm, time.time(), clock_is_synchronised())
+        self.defects.follow_cut(ended.id)
+        self.health.follow_cut(ended)
+        self.sensors.travel.note_cut()
+        self.pass_on_events()
+        self.logbook.sync_soon()
+        log.info("started %s", self.coverage.roll.name)
 
     def wind_up(self) -> None:
         """Leave the records ready for a restart."""
-        self._park()
+        self._park(2.0)
+        self._extend_roll()
         self.defects.finish_before(math.inf)
-        self.health.expire(everything=True)
+        self.pass_on_events()
+        self._announce(at_once=True)
+        self.health.update(closing=True)
 
-    def front_mm(self, now_s: float) -> float:
+    def front_mm(self) -> float:
         """The newest place on the cloth that has come into every camera's view."""
-        if not self._is_placed or self._is_running_out:
-            return self.roll.end_mm
-        return min(self._front_mm(lookout, now_s) for lookout in self.lookouts.values())
+        if not self._has_begun or self._is_running_out or self.sensors.travel.is_lost:
+            return self.coverage.roll.end_mm
+        position_mm = self.sensors.travel.at(self.clock.now())
+        return min(watch.view_at(position_mm).end_mm for watch in self.watches.values())
 
-    def _front_mm(self, lookout: Lookout, now_s: float) -> float:
-        length_mm = lookout.sampler.newest.length_mm if lookout.sampler.newest else lookout.camera.view_length_mm
-        return self.sensors.travel.at(now_s) - lookout.camera.downstream_mm + length_mm / 2
+    def _aim_marker(self, now_s: float) -> tuple[float, float]:
+        """Fire if a mark is due. Returns the time until the next one is, and the cloth's speed."""
+        marker, travel = self.settings.outputs.marker, self.sensors.travel
+        if marker is None or not travel.can_place(now_s):
+            return math.inf, 0.0
+        position_mm, speed = travel.course(now_s) if self.defects.needs_marker else (travel.at(now_s), 0.0)
+        landing_mm = position_mm + speed * marker.lead_s - marker.distance_mm
+        self.defects.advance_marker(landing_mm, self.outputs.is_marker_ready(now_s))
+        self.pass_on_events()
+        return (self.defects.next_mark_mm - landing_mm) / speed if speed > 0 else math.inf, speed
+
+    def _take_press(self, button: str) -> None:
+        if button == "new_roll":
+            self.end_roll(None)
+        elif button == "acknowledge":
+            try:
+                self.acknowledge(self.outputs.seen_up_to(self.clock.now()))
+            except Refused as refusal:
+                log.warning("%s", refusal)
+            self.logbook.sync_soon()
 
     def _take_shot(self, shot: Shot) -> None:
         self.counters.frames_captured += 1
-        travel, lookout = self.sensors.travel, self.lookouts[shot.camera.name]
-        if not self._is_placed:
+        watch = self.watches[shot.camera.name]
+        if not self._has_begun:
             if shot.camera is not self.settings.cameras[0]:
                 return
-            self._place_cloth(shot)
-            shot = replace(shot, position_mm=travel.at(shot.time_s))
-        self._check_travel()
-        if self.recording and not travel.trouble:
+            self._begin_roll(shot)
+        if self._follow_travel(shot):
+            shot = replace(shot, position_mm=self.sensors.travel.at(shot.time_s))
+        if self.recording:
             self.recording.offer(shot)
-        explained = self.health.has("travel")
-        self._inspect(lookout.offer(shot, self.queue.is_idle, explained))
+        self._inspect(watch.offer(shot, self.detector.is_idle))
 
     def _inspect(self, shots: list[Shot]) -> None:
-        for shot in shots if self.style else ():
-            assert self.style is not None
-            if not self.queue.submit(Job(shot, self.style, placed=not self.sensors.travel.trouble)):
+        for shot in shots:
+            if self.styles.current and not self.detector.submit(shot, self.styles.current):
                 self.counters.frames_dropped += 1
-                self.health.report("behind", "", "the detector cannot keep up with the cloth", _BEHIND_FAULT_S)
+                self.health.report("behind", "the detector cannot keep up with the cloth", for_s=BEHIND_FAULT_S)
 
     def _take_result(self, result: Result) -> None:
         self.counters.inspection_s += result.took_s
-        if isinstance(result.inspection, str):
-            self.health.report("behind", "", result.inspection, _BEHIND_FAULT_S)
-            return
-        self.counters.frames_inspected += 1
-        lookout = self.lookouts[result.job.shot.camera.name]
-        self._settle(lookout.take(result.job, result.inspection), result.job.style)
-        self._inspect(lookout.second_look())
+        self.counters.frames_inspected += result.error is None
+        watch = self.watches[result.shot.camera.name]
+        self._settle(watch.take(result), result.style, result.margin_mm)
+        self._extend_roll()
+        self._inspect(watch.wanted_again())
 
-    def _settle(self, settled: Settled, style: Style) -> None:
-        self.responder.take(settled.faults, style.status.mark_level)
+    def _settle(self, settled: Settled, style: Style | None, margin_mm: float = 0.0) -> None:
+        self.defects.see(settled.sightings)
         for area in settled.inspected:
-            self.roll.cover(area)
-        self._extend_roll(self.clock.now())
+            if style:
+                self.coverage.cover(area, style.as_recorded(self.settings.trial), margin_mm)
 
-    def _extend_roll(self, now_s: float) -> None:
-        """The roll grows over cloth that has been inspected, or that a fault has let pass."""
-        if self._is_placed and not self._is_running_out:
-            all_blind = self.style is None or self.sensors.travel.trouble or self.health.has("behind", "stalled")
-            fronts_mm = (
-                self._front_mm(lookout, now_s) if all_blind or lookout.is_blind else lookout.inspected_to_mm
-                for lookout in self.lookouts.values()
-            )
-            self.roll.extend_to(min(fronts_mm))
+    def _pass_on_trouble(self, event: Alarmed | Missed) -> None:
+        row = self.logbook.note_defect(Recorded(event.defect))
+        if isinstance(event, Alarmed):
+            self._unannounced.append((self.logbook.sync_soon(), alarm_for(event, row, self.settings), event.seen_s))
+        else:
+            self.counters.missed_marks += 1
+            message = f"{place_of(row, self.settings)} was not marked: {event.why}"
+            self.health.report("marker", message, for_s=_MISSED_FAULT_S)
 
-    def _place_cloth(self, shot: Shot | None) -> None:
-        self._is_placed = True
-        if not place_cloth(self.roll, self.sensors.travel, self.settings, shot, self.clock.now()):
-            self.marking.drop_all("its place was lost in a restart")
+    def _announce(self, at_once: bool = False) -> None:
+        """Make known what is on storage. If storage has failed, nothing waits for it."""
+        while self._unannounced:
+            is_saved = self._unannounced[0][0] <= self.logbook.writer.synced_ticket
+            if not (is_saved or at_once or self.logbook.trouble):
+                return
+            _, news, seen_s = self._unannounced.popleft()
+            if isinstance(news, Alarm):
+                self.outputs.raise_alarm(news, now_s := self.clock.now())
+                self.alarm_delay_s = self.alarm_delay_s if seen_s is None else now_s - seen_s
+                self.logbook.sync_soon()
+            else:
+                self.counters.defects += 1
+                log.info("%s%s", news, "" if is_saved else " (not yet saved)")
 
-    def _check_travel(self) -> None:
+    def _rears_mm(self, shot: Shot | None) -> list[float]:
+        """Where each camera's view begins: at the time of the shot, or now."""
+        position_mm = self.sensors.travel.at(shot.time_s if shot else self.clock.now())
+        if shot and len(self.watches) == 1:
+            return [replace(shot, position_mm=position_mm).view.start_mm]
+        return [watch.view_at(position_mm).start_mm for watch in self.watches.values()]
+
+    def _begin_roll(self, shot: Shot | None = None) -> None:
+        """The first roll starts where every camera can see it. With no first frame, it starts where the line did."""
+        if not self._has_begun:
+            self._has_begun = True
+            self.coverage.start_at(max(self._rears_mm(shot)) - (0 if shot else self.sensors.travel.measured_mm))
+            if not shot and not self.settings.travel.has_encoder:
+                self.sensors.travel.resume(None, 0.0)
+
+    def _follow_travel(self, shot: Shot | None = None) -> bool:
+        """Tell the owners what has become of the measure of travel. Returns whether positions have jumped."""
         travel = self.sensors.travel
-        if travel.breaks != self._breaks:
-            self._breaks = travel.breaks
-            self.health.report("travel", "", travel.trouble or "the cloth's place was lost")
-            self.marking.drop_all("its place on the cloth was lost")
-        self.health.report("travel", "", travel.trouble)
+        upset, travel.upset = travel.upset, None
+        if not self._has_begun or self._is_running_out:
+            return False
+        if upset and upset.is_length_unknown:
+            self._skip_unknown_length(upset, shot)
+        elif travel.is_lost:
+            self._lose_measure()
+        else:
+            self.coverage.regain_measure()
+        if upset:
+            why = "in a restart" if upset.by_restart else "on the cloth"
+            self.defects.give_up_marks(f"its place was lost {why}")
+            if not upset.by_restart:
+                self.health.report("travel", travel.trouble or "the cloth's place was lost")
+        self.health.report("travel", travel.trouble)
+        return upset is not None
+
+    def _lose_measure(self) -> None:
+        self.coverage.lose_measure(max(watch.shown_to_mm for watch in self.watches.values()))
+
+    def _skip_unknown_length(self, upset: Upset, shot: Shot | None) -> None:
+        for watch in self.watches.values():
+            self._settle(watch.give_up(), self.styles.current)
+        self._lose_measure()
+        before_mm = self.coverage.roll.length_mm
+        resume_mm = self.coverage.skip_unknown_length(upset.stood_since_cut)
+        self.coverage.distrust_before(resume_mm)
+        self.sensors.travel.shift(resume_mm - min(self._rears_mm(shot)))
+        if not self.coverage.roll.length_mm:
+            self.coverage.start_at(max(self._rears_mm(shot)))
+        elif upset.by_restart:
+            self.health.note_restart(before_mm)
+
+    def _extend_roll(self) -> None:
+        """The roll grows over cloth that has been inspected, or that has gone by without."""
+        travel = self.sensors.travel
+        if not self._has_begun or self._is_running_out or travel.is_lost:
+            return
+        position_mm, on_its_way_mm = travel.at(self.clock.now()), _RESULT_WITHIN_S * abs(travel.speed_mm_per_s())
+        all_blind = self.styles.current is None or travel.trouble or self._is_stalled()
+
+        def decided_mm(watch: CameraWatch) -> float:
+            rear_mm, front_mm = watch.view_at(position_mm)[:2]
+            if all_blind or watch.is_blind:
+                return front_mm
+            return max(watch.inspected_to_mm, rear_mm - (front_mm - rear_mm) - on_its_way_mm)
+
+        self.coverage.extend_to(min(map(decided_mm, self.watches.values())))
+
+    def _is_stalled(self) -> bool:
+        return self.detector.worker.busy_s() > self.settings.detection.timeout_s
 
     def _make_rounds(self, now_s: float) -> None:
-        health = self.health
-        for lookout in self.lookouts.values():
-            lookout.check_camera()
-        if not self._is_placed and health.has("camera", self.settings.cameras[0].name):
-            self._place_cloth(None)
-        self._check_travel()
-        health.report("no_style", "", None if self.style else self.no_style)
-        health.report("storage", "", self.journal.trouble)
-        is_stalled = self.queue.worker.busy_s() > self.settings.detection.timeout_s
-        health.report("behind", "stalled", "the detector does not answer" if is_stalled else None)
-        self._extend_roll(now_s)
-        health.expire()
-        faults = health.faults
-        for fault in faults:
-            if fault.kind in self.settings.stop.on_faults:
-                self.signals.stop_loom(fault.message)
-        self.signals.show(now_s, bool(faults), self.is_inspecting)
-        self.defects.finish_before(self.roll.end_mm - 2 * self.settings.decided_within_mm())
-        if self.roll.end_mm - self._forgot_mm > 1000:
-            self._forgot_mm = self.roll.end_mm
-            self.responder.forget_before(self.roll.end_mm - MEMORY_MM)
-        speed_mm_per_s = abs(self.sensors.travel.speed_mm_per_s(over_s=2))
-        if speed_mm_per_s < STANDING_MM_PER_S:
-            self._park()
-        elif speed_mm_per_s < _LOOM_PACE_MM_PER_S and self.marking.schedule:
-            self._park(self.settings.cameras[0].view_length_mm / 8)
-        if self.sensors.ended and self.queue.is_idle:
+        health, travel = self.health, self.sensors.travel
+        for watch in self.watches.values():
+            watch.check_camera()
+        if health.has("camera", self.settings.cameras[0].name):
+            self._begin_roll()
+        health.report("no_style", None if self.styles.current else self.styles.absent)
+        health.report("storage", self.logbook.trouble)
+        health.report("behind", "the detector does not answer" if self._is_stalled() else None)
+        self._extend_roll()
+        health.update()
+        is_learning = self.recording is not None and self.recording.status.active
+        self.outputs.stop_for(health.uncured, travel.at(now_s), now_s, travel.is_lost, is_learning)
+        self.outputs.show(now_s, bool(health.faults), self.is_inspecting)
+        end_mm = self.coverage.roll.end_mm
+        self.defects.finish_before(end_mm - 2 * self.settings.decided_within_mm())
+        if end_mm - self._forgot_mm > 1000:
+            self._forgot_mm = end_mm
+            self.defects.forget_before(end_mm - MEMORY_MM)
+        if (speed := abs(travel.speed_mm_per_s(over_s=2))) < _LOOM_PACE_MM_PER_S:
+            self._park(2.0 if speed < STANDING_MM_PER_S else self.settings.cameras[0].view_length_mm / 6)
+        if self.sensors.ended and self.detector.is_idle:
             self._finish_replay()
 
-    def _park(self, every_mm: float = 2.0) -> None:
-        lookout = self.lookouts[self.settings.cameras[0].name]
-        if lookout.sampler.newest and not lookout.is_blind and not self.sensors.travel.trouble:
-            park(self.roll, lookout.sampler.newest, every_mm)
+    def _park(self, every_mm: float) -> None:
+        watch = self.watches[self.settings.cameras[0].name]
+        if (shot := watch.sampler.newest) and shot.is_placed and not watch.is_blind:
+            self.logbook.park(shot.position_mm, every_mm, lambda: self.sensors.travel.strip_of(shot.image))
 
     def _finish_replay(self) -> None:
-        (lookout,) = self.lookouts.values()
+        (watch,) = self.watches.values()
         if self._is_running_out:
-            self.finished = not self.marking.schedule and self.responder.is_idle
-        elif last := lookout.sampler.last_look():
+            self.finished = self.defects.next_mark_mm == math.inf and not self._unannounced
+        elif last := watch.sampler.last_look():
             self._inspect(last)
         else:
-            if self.style:
-                self._settle(lookout.give_up(), self.style)
+            self._settle(watch.give_up(), self.styles.current)
+            self._extend_roll()
             self._is_running_out = True
             self.sensors.run_out()
 
-    def _on_fault(self, fault: Fault) -> None:
+    def _on_fault(self) -> None:
         self.counters.faults += 1
-        self.signals.buzz()
-        self.journal.sync_soon()
+        self.outputs.buzz()
+        self.logbook.sync_soon()
+
+    def _on_stop(self, alarm: Alarm | None) -> None:
+        self.logbook.note_stop(alarm, self.styles.name)

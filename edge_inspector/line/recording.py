@@ -11,8 +11,8 @@ from edge_inspector.hardware.clock import Clock
 from edge_inspector.hardware.worker import Worker
 from edge_inspector.imaging.images import write_image
 from edge_inspector.imaging.orientation import quarter_turn
-from edge_inspector.line.shot import Shot
-from edge_inspector.line.status import RecordingStatus
+from edge_inspector.line.api import RecordingEnd, RecordingStatus
+from edge_inspector.line.camera import Shot
 from edge_inspector.settings.camera import CameraSettings
 from edge_inspector.settings.schema import Settings
 
@@ -39,21 +39,21 @@ class Recording:
         self._taken = self._saved = 0
         self._error: str | None = None
         self.trouble: str | None = None
-        self._stopped = False
+        self._ended: RecordingEnd | None = None
         self._worker = Worker(clock, "recording", self._save_next)
         self._worker.start()
 
     @property
     def status(self) -> RecordingStatus:
-        active = not self._stopped and self._saved < self._wanted
-        return RecordingStatus(self._folder, self._wanted, self._saved, active, self._error)
+        ended = "done" if self._saved == self._wanted else self._ended
+        return RecordingStatus(self._folder, self._wanted, self._saved, ended, self._error)
 
     @property
     def is_idle(self) -> bool:
-        return self._saved == self._taken or self._stopped
+        return self._saved == self._taken or self._ended is not None
 
     def offer(self, shot: Shot) -> None:
-        if self._stopped or self._taken == self._wanted or len(self._waiting) >= _MOST_WAITING:
+        if self._ended or not shot.is_placed or self._taken == self._wanted or len(self._waiting) >= _MOST_WAITING:
             return
         # Only new cloth counts, so a loom that runs back does not give the same cloth twice.
         is_new = shot.position_mm - self._saved_at_mm.get(shot.camera.name, -math.inf) >= self._spacing_mm
@@ -67,13 +67,13 @@ class Recording:
             self._waiting.append(shot)
             self._worker.wake()
 
-    def stop(self) -> None:
+    def stop(self, why: RecordingEnd = "stopped") -> None:
         """Returns once the frame being written is whole."""
-        self._stopped = True
+        self._ended = self._ended or why
         self._worker.stop(10)
 
     def _save_next(self) -> float:
-        if not self._waiting or self._stopped:
+        if not self._waiting or self._ended:
             return 60.0
         shot = self._waiting.popleft()
         image = shot.image if shot.camera.warp_axis == self._warp_axis else quarter_turn(shot.image)
@@ -81,7 +81,7 @@ class Recording:
             write_image(self._folder / f"{self._first_number + self._saved:05}-{shot.camera.name}.png", image)
             self._saved += 1
         except (OSError, InputError) as error:
-            self._error, self._stopped = f"{self._folder}: {getattr(error, 'strerror', error)}", True
+            self._error, self._ended = str(getattr(error, "strerror", error)), "error"
         return 0.0
 
 

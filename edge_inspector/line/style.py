@@ -1,16 +1,24 @@
-"""A bundle made ready for this line's cameras."""
+"""The style in use: its bundle made ready for this line's cameras, and what people have set for it."""
 
+import logging
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from edge_inspector.detection.bundle import load_bundle
 from edge_inspector.detection.inspector import Inspector
 from edge_inspector.detection.results import Box, Inspection
 from edge_inspector.errors import InputError
 from edge_inspector.imaging.orientation import quarter_turn
-from edge_inspector.line.shot import Shot
-from edge_inspector.line.status import StyleStatus
+from edge_inspector.line.api import Refused, StyleStatus
+from edge_inspector.line.camera import Shot
+from edge_inspector.names import folded
+from edge_inspector.records.rows import Inspected
+from edge_inspector.records.writer import Writer
+from edge_inspector.roll.kinds import ACTIONS, USUAL_CAUSES, Response, usual_response
 from edge_inspector.settings.schema import Settings
+
+log = logging.getLogger(__name__)
 
 HIGHEST_RECORD_LEVEL = 100.0
 
@@ -19,15 +27,16 @@ HIGHEST_RECORD_LEVEL = 100.0
 class Style:
     status: StyleStatus
     inspector: Inspector
-    least_mark_level: float
+    cloth_width_mm: float
 
     def inspect(self, shot: Shot) -> Inspection:
         """The detector sees the warp run as it did in teaching, whichever way round the camera is mounted."""
-        floor = self.status.candidate_floor
+        floor, (height, width) = self.status.candidate_floor, shot.image.shape[:2]
+        left, right = shot.across_px(0), shot.across_px(self.cloth_width_mm)
         if shot.camera.warp_axis == self.inspector.bundle.manifest.warp_axis:
-            return self.inspector.inspect(shot.image, floor)
-        turned = self.inspector.inspect(quarter_turn(shot.image), floor)
-        height, width = shot.image.shape[:2]
+            return self.inspector.inspect(shot.image, floor, selvedges=(left, right))
+        selvedges = (width - left, width - right) if shot.camera.warp_axis == "y" else (left, right)
+        turned = self.inspector.inspect(quarter_turn(shot.image), floor, selvedges=selvedges)
 
         def turned_back(box: Box) -> Box:
             return Box(width - box.y - box.height, box.x, box.height, box.width)
@@ -40,19 +49,31 @@ class Style:
     def at_level(self, record_level: float) -> "Style":
         floor = self.status.candidate_floor
         if not floor <= record_level <= HIGHEST_RECORD_LEVEL:
-            raise InputError(f"the record level must lie between {floor:g} and {HIGHEST_RECORD_LEVEL:g}")
-        levels = replace(self.status, record_level=record_level, mark_level=max(record_level, self.least_mark_level))
+            limits = {"least": floor, "most": HIGHEST_RECORD_LEVEL}
+            raise Refused(f"the record level must lie between {floor:g} and {HIGHEST_RECORD_LEVEL:g}", "level", limits)
+        levels = replace(
+            self.status, record_level=record_level, mark_level=max(record_level, self.status.least_mark_level)
+        )
         return replace(self, status=levels)
 
+    def as_recorded(self, trial: bool) -> Inspected:
+        status = self.status
+        levels = status.candidate_floor, status.record_level, status.mark_level
+        return Inspected(status.name, status.bundle_sha256, status.detector, *levels, trial)
 
-def switched_bundle(switch: dict[str, str] | None, settings: Settings) -> Path | None:
-    """The bundle last chosen at the console. That choice holds until the config names another."""
-    return Path(switch["path"]) if switch and switch["configured"] == str(settings.detection.bundle) else None
+
+def chosen_bundle(state: dict[str, str] | None, settings: Settings) -> Path | None:
+    """The bundle last chosen at the console holds until the config names another."""
+    is_switched = state and state["configured"] == str(settings.detection.bundle)
+    return Path(state["path"]) if state and is_switched else settings.detection.bundle
 
 
 def load_style(path: Path, settings: Settings) -> Style:
     detection = settings.detection
-    bundle = load_bundle(path)
+    try:
+        bundle = load_bundle(path)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
     for camera in settings.cameras:
         bundle.require_scale(camera.mm_per_px)
         if bundle.channels == 3 and not camera.colour:
@@ -60,5 +81,74 @@ def load_style(path: Path, settings: Settings) -> Style:
     inspector = Inspector(bundle, detection.detector, detection.threads)
     megapixels_per_100_m2 = 100 / min(camera.mm_per_px for camera in settings.cameras) ** 2
     mark_level = detection.mark_level or inspector.score_at(detection.false_marks_per_100_m2 / megapixels_per_100_m2)
-    status = StyleStatus(bundle.style, path, bundle.sha256, inspector.name, detection.candidate_floor, 0.0, 0.0)
-    return Style(status, inspector, float(mark_level)).at_level(detection.record_level)
+    levels = detection.candidate_floor, 0.0, 0.0, float(mark_level)
+    status = StyleStatus(bundle.style, path, bundle.sha256, inspector.name, *levels)
+    return Style(status, inspector, settings.cloth.width_mm).at_level(detection.record_level)
+
+
+class Styles:
+    """A bundle that cannot be loaded at the start leaves the line without a style, so that the console can say why."""
+
+    def __init__(self, settings: Settings, writer: Writer) -> None:
+        self._settings, self._writer = settings, writer
+        self.current: Style | None = None
+        self.absent = "no style is loaded"
+        if path := chosen_bundle(writer.recall("bundle"), settings):
+            try:
+                self._use(load_style(path, settings))
+            except InputError as error:
+                self.absent = str(error)
+        if path == settings.detection.bundle:
+            writer.remember("bundle", None)
+
+    @property
+    def name(self) -> str:
+        return self.current.status.name if self.current else ""
+
+    def switch(self, style: Style) -> None:
+        configured = str(self._settings.detection.bundle)
+        self._writer.remember("bundle", {"configured": configured, "path": str(style.status.bundle_path)})
+        self._use(style)
+
+    def set_sensitivity(self, record_level: float | None) -> None:
+        """A score means something only for one bundle, so the level is kept by its checksum."""
+        style = self._require()
+        style.at_level(style.status.record_level if record_level is None else record_level)
+        self._amend("record_levels", style.status.bundle_sha256, record_level)
+
+    def set_response(self, kind: str, response: Response | None) -> None:
+        name = folded(self._require().status.name)
+        require_kind(kind)
+        if response and (response.action not in ACTIONS or response.action == "doubt" or not response.least_mm >= 0):
+            raise Refused("a response is ignore, record, alarm, mark or stop, from a size of 0 or more", "response")
+        if response and response.action == "stop" and self._settings.outputs.stop is None:
+            raise Refused("there is no stop relay in the config", "no_stop_relay")
+        own = self._writer.recall("responses", {}).get(name, {}) | {kind: response and vars(response)}
+        self._amend("responses", name, own)
+
+    def response(self, style: str, kind: str) -> Response:
+        own = self._writer.recall("responses", {}).get(folded(style), {}).get(kind)
+        return Response(**own) if own else usual_response(kind)
+
+    def _require(self) -> Style:
+        if self.current is None:
+            raise Refused("no style is loaded", "no_style")
+        return self.current
+
+    def _amend(self, setting: str, key: str, value: Any) -> None:
+        self._writer.remember(setting, self._writer.recall(setting, {}) | {key: value})
+        self._use(self._require())
+
+    def _use(self, style: Style) -> None:
+        status = style.status
+        level = self._writer.recall("record_levels", {}).get(status.bundle_sha256)
+        style = style.at_level(max(level or self._settings.detection.record_level, status.candidate_floor))
+        status = replace(style.status, responses={kind: self.response(status.name, kind) for kind in USUAL_CAUSES})
+        self.current = replace(style, status=status)
+        levels = status.record_level, status.mark_level
+        log.info("style %s, detector %s: records above %.2f, marks from %.2f", status.name, status.detector, *levels)
+
+
+def require_kind(kind: str) -> None:
+    if kind not in USUAL_CAUSES:
+        raise Refused(f"{kind!r} is no kind of defect; the kinds are {', '.join(USUAL_CAUSES)}", "kind")

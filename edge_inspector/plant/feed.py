@@ -10,11 +10,11 @@ from collections import deque
 from collections.abc import Callable
 
 from edge_inspector.errors import InputError
-from edge_inspector.line.status import LineStatus
+from edge_inspector.line.api import LineStatus
 from edge_inspector.plant.broker import Connection, Message
 from edge_inspector.plant.outbox import Outbox
 from edge_inspector.plant.status_document import status_document
-from edge_inspector.records.reports.documents import Document, timestamp
+from edge_inspector.reports.documents import Document, timestamp
 from edge_inspector.settings.plant import MqttSettings
 
 log = logging.getLogger(__name__)

@@ -9,9 +9,9 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, InfoM
 from prometheus_client.registry import Collector
 
 from edge_inspector.errors import InputError
-from edge_inspector.line.status import LineStatus, State
+from edge_inspector.line.api import LineStatus, State
 from edge_inspector.plant.feed import Feed
-from edge_inspector.records.reports.graded_roll import GradedRoll
+from edge_inspector.reports.graded_roll import GradedRoll
 from edge_inspector.settings.inspection import FaultKind
 
 PREFIX = "fabric_inspector"
@@ -58,8 +58,11 @@ def _line_metrics(status: LineStatus) -> Iterator[Metric]:
 
 def _roll_metrics(graded: GradedRoll) -> Iterator[Metric]:
     yield _gauge("roll_length_meters", "Length of the roll so far", graded.roll.length_mm / 1000)
-    yield _gauge("roll_defects", "Defects on the roll, less those called false", len(graded.counted))
-    yield _gauge("roll_coverage_ratio", "Share of the roll that was inspected", graded.grade.coverage_percent / 100)
+    yield _gauge("roll_defects", "Defects on the roll that are graded", len(graded.counted))
+    yield _gauge("roll_doubtful_defects", "Defects on the roll that wait for a person's call", len(graded.doubtful))
+    yield _gauge("roll_unknown_length", "1 if some of the roll passed unmeasured", bool(graded.unknown_lengths))
+    if (percent := graded.grade.coverage_percent) is not None:
+        yield _gauge("roll_coverage_ratio", "Share of the roll that was inspected", percent / 100)
     if graded.grade.points_per_100 is not None:
         yield _gauge("roll_points_per_100", "Points per 100 square grading units", graded.grade.points_per_100)
 

@@ -6,9 +6,10 @@ import logging
 from pathlib import Path
 
 from edge_inspector.files import write_atomically
-from edge_inspector.records.reports.documents import Document, defect_document, summary_document, timestamp
-from edge_inspector.records.reports.graded_roll import GradedRoll, points_of, rules_from, scored_cloth
-from edge_inspector.records.reports.reader import Event, Reader, reading
+from edge_inspector.records.reader import Reader, reading
+from edge_inspector.records.rows import EventRow
+from edge_inspector.reports.documents import Document, defect_document, stop_document, summary_document, timestamp
+from edge_inspector.reports.graded_roll import GradedRoll
 from edge_inspector.settings.grading import GradingSettings
 
 log = logging.getLogger(__name__)
@@ -33,7 +34,10 @@ class Outbox:
         """Subtopics with their payloads, and what `sent_id` becomes once the broker has them."""
         with reading(self._folder) as reader:
             events = reader.events_after(self.sent_id, BATCH)
-            messages = [message for event in events for message in self._messages(reader, event)]
+            rolls = {key: GradedRoll(reader, key, self._grading) for key in {event.roll_id for event in events}}
+            messages = [
+                one for event in events for one in _messages(reader, event, rolls[event.roll_id], self.source_id)
+            ]
         return messages, events[-1].id if events else self.sent_id
 
     def save(self, sent_id: int) -> None:
@@ -54,16 +58,16 @@ class Outbox:
             return 0
         return sent_id if 0 <= sent_id <= last_id else 0
 
-    def _messages(self, reader: Reader, event: Event) -> list[tuple[str, Document]]:
-        head = {"event_id": f"{self.source_id}-{event.id}", "event": event.kind, "at": timestamp(event.at)}
-        roll = reader.roll(event.roll_id)
-        messages = []
-        if event.defect_id is not None:
-            defect = reader.defect(event.defect_id)
-            points = points_of(defect, scored_cloth(roll, self._grading), rules_from(self._grading).unit)
-            document = defect_document(defect, points)
-            messages.append(("defect", head | {"roll": {"id": roll.id, "name": roll.name}, "defect": document}))
-            if event.kind != "defect_changed" or not reader.ended_before(event):
-                return messages
-            head = head | {"event_id": f"{head['event_id']}-roll", "event": "roll_changed"}
-        return [*messages, ("roll", head | {"roll": summary_document(GradedRoll(reader, roll.id, self._grading))})]
+
+def _messages(reader: Reader, event: EventRow, graded: GradedRoll, source_id: str) -> list[tuple[str, Document]]:
+    head: Document = {"event_id": f"{source_id}-{event.id}", "event": event.kind, "at": timestamp(event.at)}
+    on_roll = head | {"roll": {"id": graded.roll.id, "name": graded.roll.name}}
+    if event.stop_id is not None:
+        return [("stop", on_roll | {"stop": stop_document(reader.stop(event.stop_id))})]
+    if event.defect_id is None:
+        return [("roll", head | {"roll": summary_document(graded)})]
+    messages = [("defect", on_roll | {"defect": defect_document(reader.defect(event.defect_id), graded)})]
+    if reader.ended_before(event):
+        change = {"event_id": f"{head['event_id']}-roll", "event": "roll_changed", "roll": summary_document(graded)}
+        messages.append(("roll", head | change))
+    return messages

@@ -2,8 +2,8 @@
 
 from dataclasses import asdict
 
-from edge_inspector.line.status import LineStatus
-from edge_inspector.records.reports.documents import Document
+from edge_inspector.line.api import LineStatus
+from edge_inspector.reports.documents import Document
 
 
 def status_document(status: LineStatus) -> Document:
@@ -14,6 +14,8 @@ def status_document(status: LineStatus) -> Document:
         "trial": status.trial,
         "alarm": status.alarm,
         "stop": status.stop,
+        "alarms": [asdict(alarm) for alarm in status.alarms],
+        "held_by": list(status.held_by),
         "faults": [asdict(fault) for fault in status.faults],
         "speed_m_per_min": round(status.speed_m_per_min, 3),
         "position_mm": round(status.position_mm, 1),

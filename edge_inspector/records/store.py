@@ -1,26 +1,24 @@
-"""The one writer of a records folder. It keeps snapshots and candidates within their budgets."""
+"""A records folder, claimed for writing. It keeps snapshots and candidates within their budgets."""
 
 import fcntl
 import os
 import sqlite3
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from edge_inspector.errors import InputError
-from edge_inspector.records.database import open_for_writing
+from edge_inspector.records.database import DATABASE_NAME, explained, open_for_writing
+from edge_inspector.records.rows import BY_HAND, TABLES, Row, SnapshotRow
 
-Row = dict[str, Any]
-Changes = Mapping[tuple[str, int | str], Row | None]  # by table and id; None deletes the row
-
+Key = tuple[type, int | str]  # a kind of row, and an id
 RESERVE_BYTES = 16 << 20
-# Rolls come last, so that a roll's end is announced after its defects.
-TABLES = ("defects", "snapshots", "candidates", "coverage", "faults", "styles", "state", "rolls")
+_ORDER = {kind: index for index, kind in enumerate(TABLES)}
 
 
 class Store:
-    """Not thread-safe: `Journal` shares it between threads."""
+    """Not thread-safe: `Writer` shares it between threads."""
 
     def __init__(self, folder: Path, snapshots_mb: float, most_candidates: int) -> None:
         self._snapshot_budget = snapshots_mb * 1e6
@@ -33,48 +31,44 @@ class Store:
             self._reserve = folder / "reserve"
             self._keep_reserve()
             self.connection = open_for_writing(folder)
+            with explained(folder / DATABASE_NAME):
+                (self._snapshot_bytes,) = self.connection.execute("SELECT total(length(png)) FROM snapshots").fetchone()
         except BaseException as error:
             os.close(self._claim)
             if isinstance(error, BlockingIOError):
                 raise InputError(f"{folder}: another inspector is already writing these records") from None
             raise
-        self._snapshot_bytes = self.connection.execute("SELECT total(length(png)) FROM snapshots").fetchone()[0]
-
-    def select(self, query: str, *values: Any) -> list[Row]:
-        return [dict(row) for row in self.connection.execute(query, values)]
 
     def last_ids(self) -> dict[str, int]:
         """The highest id that each table has ever held."""
-        return {row["name"]: row["seq"] for row in self.select("SELECT name, seq FROM sqlite_sequence")}
+        return dict(map(tuple, self.connection.execute("SELECT name, seq FROM sqlite_sequence")))
 
-    def write(self, changes: Changes) -> None:
-        """Make all the changes and sync them, or make none and raise `sqlite3.Error`."""
+    def write(self, changes: Mapping[Key, Row | None]) -> None:
+        """Make all the changes and sync them, or make none and raise `sqlite3.Error`. None deletes a row."""
         self._keep_reserve()
         snapshot_bytes = self._snapshot_bytes
         with self.connection:
-            for (table, row_id), row in sorted(changes.items(), key=lambda change: TABLES.index(change[0][0])):
+            for (kind, row_id), row in sorted(changes.items(), key=lambda change: _ORDER[change[0][0]]):
                 if row is None:
-                    self.connection.execute(f"DELETE FROM {table} WHERE id = ?", (row_id,))
+                    self.connection.execute(f"DELETE FROM {TABLES[kind]} WHERE id = ?", (row_id,))
                     continue
-                updates = ", ".join(f"{column} = excluded.{column}" for column in row)
-                self.connection.execute(
-                    f"INSERT INTO {table} (id, {', '.join(row)}) VALUES (?{', ?' * len(row)}) "
-                    f"ON CONFLICT (id) DO UPDATE SET {updates}",
-                    (row_id, *row.values()),
-                )
-                if table == "snapshots":
-                    snapshot_bytes += len(row["png"])
+                self.connection.execute(_UPSERTS[kind], row)
+                if isinstance(row, SnapshotRow):
+                    snapshot_bytes += len(row.png)
             snapshot_bytes -= self._drop_snapshots(snapshot_bytes - self._snapshot_budget)
             self.connection.execute(
                 "DELETE FROM candidates WHERE id <= (SELECT max(id) FROM candidates) - ?", (self._most_candidates,)
             )
         self._snapshot_bytes = snapshot_bytes
 
-    def set_false(self, defect_id: int, called_false: bool) -> bool:
-        """Whether there is such a defect."""
+    def edit(self, row: Row, columns: Mapping[str, object], also: Iterable[Row]) -> None:
+        """Change columns of a stored row, and write the others with it or not at all."""
         with self.connection:
-            query = "UPDATE defects SET called_false = ? WHERE id = ?"
-            return self.connection.execute(query, (called_false, defect_id)).rowcount > 0
+            for other in also:
+                self.connection.execute(_UPSERTS[type(other)], other)
+            if columns:
+                query = f"UPDATE {TABLES[type(row)]} SET {', '.join(f'{name} = ?' for name in columns)} WHERE id = ?"
+                self.connection.execute(query, (*columns.values(), row.id))
 
     def make_room(self) -> None:
         """After a failed write: give up the reserve and the oldest snapshots, whose pages new rows can use."""
@@ -119,3 +113,17 @@ class Store:
                 self.connection.execute("DELETE FROM snapshots WHERE id = ?", (oldest[0],))
                 freed += oldest[1]
         return freed
+
+
+def _upsert_of(kind: Any) -> str:
+    """A roll's rules, once set, also change only by an edit."""
+    values = {name: f"excluded.{name}" for name in kind._fields[1:] if name not in BY_HAND}
+    if "rules" in values:
+        values["rules"] = "coalesce(rules, excluded.rules)"
+    return (
+        f"INSERT INTO {TABLES[kind]} ({', '.join(kind._fields)}) VALUES ({', '.join('?' * len(kind._fields))}) "
+        f"ON CONFLICT (id) DO UPDATE SET {', '.join(f'{name} = {value}' for name, value in values.items())}"
+    )
+
+
+_UPSERTS = {kind: _upsert_of(kind) for kind in TABLES}

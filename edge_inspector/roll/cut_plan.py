@@ -19,25 +19,31 @@ class Piece:
 
 
 def plan_cuts(sheet: ScoreSheet, shortest_mm: float) -> list[Piece]:
-    """The pieces that keep the greatest length and, among such plans, are the fewest. None holds unwatched length."""
+    """The pieces that keep the greatest length and, among such plans, are the fewest."""
     return [
         Piece(sheet.position_mm(first), sheet.position_mm(stop), sheet.grade(first, stop))
-        for stretch in _watched_stretches(sheet)
+        for stretch in usable_stretches(sheet)
         for first, stop in _best_pieces(sheet, stretch, shortest_mm)
     ]
 
 
-def _watched_stretches(sheet: ScoreSheet) -> list[range]:
-    """Runs of units that were inspected as widely as any part of the roll was."""
+def usable_stretches(sheet: ScoreSheet) -> list[range]:
+    """Runs of units that were inspected as widely as any part of the roll was, and that nothing else rules out.
+
+    Past a stretch of unknown length, nobody could find the place to cut.
+    """
     if not sheet.area.slabs:
         return []
     unit = sheet.rules.unit
     widest_mm = max(slab.inspected_width_mm for slab in sheet.area.slabs)
+    barred = [*sheet.area.lengths_narrower_than(widest_mm - EDGE_WANDER_MM), *sheet.in_doubt, *sheet.off_specification]
+    if sheet.unknown_from_mm is not None:
+        barred.append((sheet.unknown_from_mm, sheet.units * unit.length_mm))
     stretches = []
     first = 0
-    for start_mm, end_mm in sheet.area.lengths_narrower_than(widest_mm - EDGE_WANDER_MM):
-        stretches.append(range(first, math.floor(start_mm / unit.length_mm + ROUNDING)))
-        first = unit.count(end_mm)
+    for start_mm, end_mm in sorted(barred):
+        stretches.append(range(first, min(math.floor(start_mm / unit.length_mm + ROUNDING), sheet.units)))
+        first = max(first, unit.count(end_mm))
     return [stretch for stretch in [*stretches, range(first, sheet.units)] if stretch]
 
 
@@ -51,10 +57,7 @@ def _best_pieces(sheet: ScoreSheet, stretch: range, shortest_mm: float) -> list[
     boundaries = range(stretch.start, stretch.stop + 1)
     allowed_per_mm2 = sheet.rules.points_limit / sheet.rules.unit.hundred_square_mm2
     at_um = {index: round(sheet.position_mm(index) * 1000) for index in boundaries}
-    excess = {
-        index: sheet.points_before[index] - allowed_per_mm2 * sheet.area.up_to_mm2(sheet.position_mm(index))
-        for index in boundaries
-    }
+    excess = {index: sheet.weighed_before[index] - allowed_per_mm2 * sheet.graded_mm2(index) for index in boundaries}
     excess_as_start = {index: excess[index] - sheet.points_at_cut[index] for index in stretch}
     starts = _BestAtOrAbove(sorted(excess_as_start.values()))
 

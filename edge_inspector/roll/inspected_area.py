@@ -5,16 +5,9 @@ from collections.abc import Iterable
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-SLIVER_MM = 1.0  # a gap this small is rounding, and narrower than any fault
+from edge_inspector.roll.patches import Patch
 
-
-class Patch(NamedTuple):
-    """A rectangle of cloth: along the roll from its head, and across from its left edge."""
-
-    start_mm: float
-    end_mm: float
-    left_mm: float
-    right_mm: float
+SLIVER_MM = 1.0  # a gap this small is rounding, and narrower than any defect
 
 
 class Slab(NamedTuple):

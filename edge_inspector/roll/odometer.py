@@ -1,9 +1,13 @@
 """The cloth's position over the last few seconds, so that a frame can be placed by the time of its exposure."""
 
 from bisect import bisect_right
+from itertools import pairwise
+from statistics import linear_regression
 
 _HISTORY_S = 5.0
 _LONGEST_GUESS_S = 0.5
+_SHAKE_WINDOW_S = 1.0
+_MOST_SHAKE_MM = 4.0
 
 
 class Odometer:
@@ -13,6 +17,10 @@ class Odometer:
     @property
     def last_mm(self) -> float:
         return self._positions_mm[-1]
+
+    @property
+    def last_s(self) -> float:
+        return self._times_s[-1]
 
     def add(self, time_s: float, position_mm: float) -> None:
         if time_s <= self._times_s[-1]:
@@ -39,3 +47,14 @@ class Odometer:
 
     def speed_mm_per_s(self, over_s: float = 0.06) -> float:
         return (self.last_mm - self.at(self._times_s[-1] - over_s)) / over_s
+
+    def course(self, time_s: float) -> tuple[float, float]:
+        """Position and speed to aim by. Cloth that shakes under beat-up is aimed at by the middle of its swing."""
+        first = bisect_right(self._times_s, self._times_s[-1] - _SHAKE_WINDOW_S)
+        positions = self._positions_mm[first:]
+        forwards = [after > before for before, after in pairwise(positions) if after != before]
+        if sum(one != other for one, other in pairwise(forwards)) >= 3:
+            speed, middle_mm = linear_regression([each - time_s for each in self._times_s[first:]], positions)
+            if abs(middle_mm - self.last_mm) <= _MOST_SHAKE_MM:  # or else it is starting or stopping
+                return middle_mm, speed
+        return self.at(time_s), self.speed_mm_per_s()

@@ -1,6 +1,17 @@
-"""Arithmetic on rectangles of cloth."""
+"""Rectangles of cloth, and arithmetic on them."""
 
-from edge_inspector.roll.inspected_area import Patch
+from typing import NamedTuple
+
+MEMORY_MM = 100_000.0  # how far the cloth can run backwards and still be recognised
+
+
+class Patch(NamedTuple):
+    """A rectangle of cloth: along it, and across from its left edge."""
+
+    start_mm: float
+    end_mm: float
+    left_mm: float
+    right_mm: float
 
 
 def length_mm(patch: Patch) -> float:
@@ -13,6 +24,20 @@ def width_mm(patch: Patch) -> float:
 
 def area_mm2(patch: Patch) -> float:
     return max(length_mm(patch), 0) * max(width_mm(patch), 0)
+
+
+def size_mm(patch: Patch) -> float:
+    """Its length in either direction."""
+    return max(length_mm(patch), width_mm(patch))
+
+
+def middle_mm(patch: Patch) -> float:
+    return (patch.start_mm + patch.end_mm) / 2
+
+
+def between(patch: Patch, start_mm: float, end_mm: float) -> Patch:
+    """The part that lies between two places. Its length is 0 or less if there is none."""
+    return Patch(max(patch.start_mm, start_mm), min(patch.end_mm, end_mm), patch.left_mm, patch.right_mm)
 
 
 def moved(patch: Patch, along_mm: float) -> Patch:

@@ -1,21 +1,22 @@
-"""Sightings of one fault, from any number of frames and cameras, become one track."""
+"""Which sightings, from any number of frames and cameras, are the same thing in the cloth."""
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Generic, Literal, TypeVar
 
-from edge_inspector.roll.inspected_area import Patch
-from edge_inspector.roll.patches import area_mm2, around, grown, holds, length_mm, touches, width_mm
+from edge_inspector.roll.patches import Patch, area_mm2, around, grown, holds, length_mm, touches, width_mm
 
-NEAR_MM = 6.0  # sightings this close are one fault
-YARN_GAP_MM = 30.0  # a fault in one yarn fades in and out, so it bridges longer gaps along that yarn
-MEMORY_MM = 100_000.0  # how far the cloth can run backwards and still be recognised
+NEAR_MM = 6.0  # sightings this close are one defect
+YARN_GAP_MM = 30.0  # a defect in one yarn fades in and out, so it bridges longer gaps along that yarn
+STANDS_OUT = 2.0  # times the score of what it lies on
 _YARN_WANDER_MM = 2.0
-_CORE_SHARE = 0.5  # of the highest score
 _BUCKET_MM = 100.0
 _MOST_PARTS = 64
+
+# Above the candidate floor, the record level and the mark level.
+Level = Literal["candidate", "doubtful", "sure"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,107 +24,120 @@ class Sighting:
     patch: Patch
     score: float
     shape: str
-    evidence: Any = None  # whatever the caller needs to take a snapshot
+    level: Level = "sure"
+    kind: str = "other"
+    style: str = ""
+    camera: str = ""
+    seen_s: float = 0.0
+    snapshot: Any = None  # handed on to whoever keeps the records
+    core: Patch | None = None  # the part that reaches the mark level, if that is not all of it
 
 
-@dataclass(eq=False)
+def runs(patch: Patch) -> bool:
+    """Whether it is long and thin along the warp."""
+    return length_mm(patch) > max(YARN_GAP_MM, 4 * width_mm(patch))
+
+
+def in_lane(running: Patch, other: Patch) -> bool:
+    return holds(grown(running, math.inf, max(_YARN_WANDER_MM, width_mm(running) / 2)), other)
+
+
+@dataclass(eq=False, kw_only=True)
 class Track:
+    """The outline of all the sightings of one thing."""
+
+    id: int
+    roll_id: int
     patch: Patch
     score: float
     shape: str
-    core: Patch  # its strongest sightings, without the faint ones around them
-    # Matching goes by these, so that a long fault crossed by a wide one does not swallow all that lies near both.
+    # Matching goes by these, so that a bent or slanting defect does not swallow all that lies in its box.
     parts: list[Patch] = field(default_factory=list)
-    closed: bool = False  # it belongs to a roll that has ended
 
-    @classmethod
-    def at(cls, sighting: Sighting) -> "Track":
-        return cls(sighting.patch, 0.0, sighting.shape, sighting.patch)
+    def takes(self, sighting: Sighting) -> bool:
+        """What merely touches a running defect is not part of it."""
+        seen = sighting.patch
+        if not touches(grown(seen, YARN_GAP_MM, YARN_GAP_MM), self.patch):
+            return False
+        if runs(self.patch):
+            is_alike = sighting.shape == "warpwise" or runs(seen) or sighting.score <= STANDS_OUT * self.score
+            if not (is_alike and in_lane(self.patch, seen)):
+                return False
+        elif runs(seen):
+            is_alike = self.shape == "warpwise" or self.score <= STANDS_OUT * sighting.score
+            if not (is_alike and in_lane(seen, self.patch)):
+                return False
+        return any(_joins(sighting, part, self.shape) for part in self.parts)
 
-    def runs_on_as(self, sighting: Sighting) -> bool:
-        """Whether the sighting is more of the same warp yarn."""
-        lane = grown(self.patch, math.inf, _YARN_WANDER_MM)
-        return self.shape == sighting.shape == "warpwise" and holds(lane, sighting.patch)
-
-
-class Tracker:
-    def __init__(self) -> None:
-        self._buckets: defaultdict[int, list[Track]] = defaultdict(list)
-        self._cut_mm = -math.inf
-
-    def find(self, sighting: Sighting) -> Track | None:
-        """The strongest track that the sighting is part of."""
-        furthest = grown(sighting.patch, YARN_GAP_MM, YARN_GAP_MM)
-        near = (track for bucket in _buckets(sighting.patch) for track in self._buckets.get(bucket, ()))
-        matches = [
-            track
-            for track in near
-            if touches(furthest, track.patch) and any(_joins(sighting, part, track.shape) for part in track.parts)
-            if not track.closed or sighting.patch.end_mm <= max(self._cut_mm, track.patch.end_mm) + NEAR_MM
-        ]
-        return max(matches, key=lambda track: (not track.closed, track.score), default=None)
-
-    def add(self, sightings: Iterable[Sighting]) -> dict[Track, Sighting]:
-        """Each open track that is new or was seen again, with its strongest new sighting."""
-        seen: dict[Track, Sighting] = {}
-        waiting = {sighting: self.find(sighting) for sighting in sorted(sightings, key=lambda one: -one.score)}
-        while waiting:
-            # Grow tracks before starting one, so that the pieces of a fault join up in whatever order they come.
-            sighting = max(waiting, key=lambda one: waiting[one] is not None)
-            track = waiting.pop(sighting) or Track.at(sighting)
-            if not track.closed:
-                self._extend(track, sighting)
-                furthest = grown(sighting.patch, YARN_GAP_MM, YARN_GAP_MM)
-                for other, joined in waiting.items():
-                    if not joined and touches(furthest, other.patch) and _joins(other, sighting.patch, track.shape):
-                        waiting[other] = track
-                if track not in seen or sighting.score > seen[track].score:
-                    seen[track] = sighting
-        return seen
-
-    def restore(self, sighting: Sighting) -> Track:
-        """A track from the records, kept apart from its neighbours."""
-        track = Track.at(sighting)
-        self._extend(track, sighting)
-        return track
-
-    def take_within(self, area: Patch) -> list[Track]:
-        """Remove and return the open tracks that lie wholly in an area."""
-        buckets = [self._buckets[bucket] for bucket in _buckets(grown(area, YARN_GAP_MM, 0)) if bucket in self._buckets]
-        taken = {track: None for tracks in buckets for track in tracks if not track.closed and holds(area, track.patch)}
-        for tracks in buckets:
-            tracks[:] = [track for track in tracks if track not in taken]
-        return list(taken)
-
-    def cut(self, at_mm: float) -> None:
-        """End the roll. A fault that runs on past the cut is a new track in the next roll."""
-        self._cut_mm = at_mm
-        for tracks in self._buckets.values():
-            for track in tracks:
-                track.closed = True
-
-    def forget_before(self, position_mm: float) -> None:
-        for bucket in [bucket for bucket in self._buckets if (bucket + 1) * _BUCKET_MM < position_mm]:
-            del self._buckets[bucket]
-
-    def _extend(self, track: Track, sighting: Sighting) -> None:
-        if _CORE_SHARE * sighting.score > track.score:
-            track.core = sighting.patch
-        elif sighting.score >= _CORE_SHARE * track.score:
-            track.core = around(track.core, sighting.patch)
-        if sighting.score > track.score:
-            track.score, track.shape = sighting.score, sighting.shape
-        track.patch = around(track.patch, sighting.patch)
-        if length_mm(track.patch) > max(YARN_GAP_MM, 4 * width_mm(track.patch)):
-            track.shape = "warpwise"
-        for index, part in enumerate(track.parts):
+    def extend(self, sighting: Sighting) -> None:
+        if sighting.score > self.score:
+            self.score, self.shape = sighting.score, sighting.shape
+        self.patch = around(self.patch, sighting.patch)
+        if runs(self.patch):
+            self.shape = "warpwise"
+        for index, part in enumerate(self.parts):
             both = around(part, sighting.patch)
             if area_mm2(both) <= 2 * (area_mm2(part) + area_mm2(sighting.patch)) or index == _MOST_PARTS - 1:
-                track.parts[index] = both
-                break
-        else:
-            track.parts.append(sighting.patch)
-        for bucket in _buckets(grown(sighting.patch, YARN_GAP_MM, 0)):
+                self.parts[index] = both
+                return
+        self.parts.append(sighting.patch)
+
+
+T = TypeVar("T", bound=Track)
+
+
+class Tracker(Generic[T]):
+    """Tracks, found by their place on the cloth. `roll_of` gives the roll that a sighting must match on, if any."""
+
+    def __init__(self, roll_of: Callable[[Patch], int | None] = lambda patch: None) -> None:
+        self.tracks: dict[int, T] = {}
+        self._roll_of = roll_of
+        self._buckets: defaultdict[int, list[T]] = defaultdict(list)
+
+    def keep(self, track: T) -> None:
+        track.parts = [track.patch]
+        self.tracks[track.id] = track
+        self._file(track, track.patch)
+
+    def find(self, sighting: Sighting) -> T | None:
+        """A running track before any other, and then the strongest."""
+        matches = [track for track in self.near(sighting.patch) if self._takes(track, sighting)]
+        return max(matches, key=lambda track: (runs(track.patch), track.score), default=None)
+
+    def near(self, patch: Patch) -> list[T]:
+        near = (track for bucket in _buckets(patch) for track in self._buckets.get(bucket, ()))
+        return [track for track in dict.fromkeys(near) if track.id in self.tracks]
+
+    def add(self, sightings: Iterable[Sighting], start: Callable[[Sighting], T]) -> dict[T, list[Sighting]]:
+        """Each track that is new or was seen again, with its new sightings."""
+        seen: defaultdict[T, list[Sighting]] = defaultdict(list)
+        waiting = {sighting: self.find(sighting) for sighting in sorted(sightings, key=lambda one: -one.score)}
+        while waiting:
+            # Grow tracks before starting one, so that the pieces of a defect join up in whatever order they come.
+            sighting = max(waiting, key=lambda one: waiting[one] is not None)
+            if (track := waiting.pop(sighting)) is None:
+                self.keep(track := start(sighting))
+            track.extend(sighting)
+            self._file(track, sighting.patch)
+            seen[track].append(sighting)
+            for other, joined in waiting.items():
+                if not joined and self._takes(track, other):
+                    waiting[other] = track
+        return seen
+
+    def remove(self, track: T) -> None:
+        del self.tracks[track.id]
+
+    def forget_before(self, place_mm: float) -> None:
+        self.tracks = {key: track for key, track in self.tracks.items() if track.patch.end_mm >= place_mm}
+        for bucket in [bucket for bucket in self._buckets if (bucket + 1) * _BUCKET_MM < place_mm]:
+            del self._buckets[bucket]
+
+    def _takes(self, track: T, sighting: Sighting) -> bool:
+        return track.takes(sighting) and self._roll_of(sighting.patch) in (None, track.roll_id)
+
+    def _file(self, track: T, patch: Patch) -> None:
+        for bucket in _buckets(grown(patch, YARN_GAP_MM, 0)):
             if track not in self._buckets[bucket]:
                 self._buckets[bucket].append(track)
 

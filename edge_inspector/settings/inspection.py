@@ -8,7 +8,18 @@ from pydantic import Field, model_validator
 from edge_inspector.settings.section import Section
 
 FaultKind = Literal[
-    "camera", "travel", "light", "focus", "no_cloth", "wrong_style", "no_style", "behind", "dirt", "marker", "storage"
+    "camera",
+    "travel",
+    "light",
+    "focus",
+    "no_cloth",
+    "wrong_style",
+    "no_style",
+    "unfit_style",
+    "behind",
+    "dirt",
+    "marker",
+    "storage",
 ]
 
 
@@ -36,6 +47,7 @@ class StopSettings(Section):
     running_length_mm: float | None = Field(default=None, gt=0)
     defects: int | None = Field(default=None, ge=1, le=1000)
     within_mm: float = Field(default=1000.0, gt=0)
+    sign_off_mm: float = Field(default=500.0, gt=0)  # how far a running defect may go on once it is signed off
     on_faults: tuple[FaultKind, ...] = ()
 
 

@@ -2,7 +2,7 @@
 
 import math
 
-from pydantic import Field, model_validator
+from pydantic import Field, PositiveFloat, model_validator
 
 from edge_inspector.settings.camera import CameraSettings, LineScanSettings
 from edge_inspector.settings.console import ConsoleSettings
@@ -38,6 +38,7 @@ class Settings(Section):
     outputs: OutputsSettings = OutputsSettings()
     inputs: InputsSettings = InputsSettings()
     stop: StopSettings = StopSettings()
+    repeat_lengths_mm: dict[str, PositiveFloat] = Field(default_factory=dict)  # of rollers and patterns, by name
     records: RecordsSettings = RecordsSettings()
     console: ConsoleSettings = ConsoleSettings()
     plant: PlantSettings = PlantSettings()

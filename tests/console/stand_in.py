@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from edge_inspector.console.recordings import Recordings
-from edge_inspector.line.status import Counters, LineStatus
+from edge_inspector.line.api import Counters, LineStatus
 from edge_inspector.settings.schema import Settings
 from tests.reports.made_records import snapshot_png
 
@@ -11,8 +11,7 @@ RUNNING = LineStatus(
     name="Loom 7",
     state="running",
     trial=False,
-    alarm=None,
-    stop=None,
+    alarms=(),
     faults=(),
     speed_m_per_min=0.6,
     position_mm=100_000,
@@ -43,7 +42,7 @@ class StandInLine:
     def picture(self, camera):
         return self.shown
 
-    def acknowledge(self):
+    def acknowledge(self, up_to=None):
         self.acknowledged += 1
 
 

@@ -6,8 +6,8 @@ from pydantic import ValidationError
 from edge_inspector.console.access import GUESSES_A_MINUTE, Access
 from edge_inspector.console.app import create_app
 from edge_inspector.console.backend import Backend
-from edge_inspector.console.line_client import LineClient
 from edge_inspector.detection.bundle import MAX_BUNDLE_BYTES
+from edge_inspector.line.client import LineClient
 from edge_inspector.settings.console import ConsoleSettings
 from tests.console.stand_in import StandInLine, calls_to, settings_for
 from tests.reports.made_records import making

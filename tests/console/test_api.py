@@ -16,10 +16,10 @@ from edge_inspector.console.access import Access
 from edge_inspector.console.app import create_app
 from edge_inspector.console.backend import Backend
 from edge_inspector.console.camera_aid import measure_picture
-from edge_inspector.console.line_client import LineClient
 from edge_inspector.console.recordings import Recordings
 from edge_inspector.detection.bundle import MAX_BUNDLE_BYTES
-from edge_inspector.line.status import Fault
+from edge_inspector.line.api import Fault
+from edge_inspector.line.client import LineClient
 from edge_inspector.simulation.stills import still_frame
 from tests.console.stand_in import StandInLine, calls_to, record, settings_for
 from tests.reports.made_records import making, snapshot_png

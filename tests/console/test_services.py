@@ -10,10 +10,10 @@ import pytest
 
 from edge_inspector.cli import services
 from edge_inspector.cli.services import serve
-from edge_inspector.console.remote import Caller, LineUnavailable, answer_calls
 from edge_inspector.console.server import CONNECTIONS_AN_ADDRESS
 from edge_inspector.detection.bundle import MAX_BUNDLE_BYTES
 from edge_inspector.errors import InputError
+from edge_inspector.line.client import Caller, LineUnavailable, answer_calls
 from tests.console.client import Console
 from tests.console.stand_in import StandInLine, settings_for
 from tests.plant.broker import Listener, Mosquitto, wait_until

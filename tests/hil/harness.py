@@ -10,7 +10,8 @@ from edge_inspector.hardware.clock import Clock
 from edge_inspector.hardware.devices import open_devices
 from edge_inspector.line.line import Line
 from edge_inspector.records.database import open_for_reading
-from edge_inspector.roll.inspected_area import InspectedArea, Patch
+from edge_inspector.records.reader import reading
+from edge_inspector.reports.graded_roll import GradedRoll
 from edge_inspector.settings.schema import Settings
 from edge_inspector.settings.wiring import wired
 from edge_inspector.simulation.clock import VirtualClock
@@ -45,7 +46,6 @@ CONFIG = {
     "console": {"port": 0},
     "simulation": {"enabled": True, "fault_every_mm": 0},
 }
-MARKED = "mark != 'none'"  # good cloth now and then leaves a weak defect in the records, but no mark
 
 
 def merged(base, changes):
@@ -139,11 +139,20 @@ class Hil:
         with closing(open_for_reading(self.settings.records.folder)) as records:
             return [dict(row) for row in records.execute(f"SELECT * FROM {table} WHERE {where} ORDER BY id")]
 
+    def graded(self, roll_id=1):
+        """The roll as its report gives it, from all that is on storage now."""
+        with reading(self.settings.records.folder) as reader:
+            return GradedRoll(reader, roll_id, self.settings.grading)
+
+    def verdict(self, roll_id=1):
+        return self.graded(roll_id).grade.verdict
+
     def gaps(self, roll_id=1):
-        """The cloth that the records do not show as inspected."""
-        (roll,) = self.rows("rolls", f"id = {roll_id}")
-        seen = [Patch(*(row[edge] for edge in Patch._fields)) for row in self.rows("coverage", f"roll_id = {roll_id}")]
-        return InspectedArea(Patch(0, roll["length_mm"], 0, roll["width_mm"]), seen).gaps()
+        return self.graded(roll_id).gaps
+
+    def marks(self, roll_id=1):
+        """What became of the mark of each defect that is graded."""
+        return [defect.mark for defect in self.graded(roll_id).counted]
 
     def score(self):
         return score_marks(self.rig.cloth.faults, self.rig.marks_mm)

@@ -7,7 +7,7 @@ from edge_inspector.simulation.cloth import Cloth
 from edge_inspector.simulation.faults import plant
 from edge_inspector.simulation.optics import SHARP_PX
 from edge_inspector.simulation.weave import Weave
-from tests.hil.harness import MARKED, simulated_line
+from tests.hil.harness import simulated_line
 
 SPEED = 100
 
@@ -96,6 +96,7 @@ def test_failure_is_detected_recorded_and_recovered_from(tmp_path, bundle_path, 
         assert (hil.score().missed, hil.score().stray_mm) == ([], [])
         hil.stop()
 
+        assert hil.marks() == ["marked"] and "coverage" in hil.graded().reasons
         faults, gaps = hil.rows("faults"), hil.gaps()
         assert {fault["kind"] for fault in faults} == {kind}
         assert all(fault["ended_at"] for fault in faults)
@@ -133,7 +134,7 @@ def test_lights_out_over_a_standing_loom_loses_no_cloth(tmp_path, bundle_path):
         hil.run_to(400)
         assert hil.rig.marks_mm == [pytest.approx(100, abs=5)]
         hil.stop()
-        assert hil.gaps() == []
+        assert hil.graded().grade.coverage_percent == 100
 
 
 def test_without_an_encoder_a_blind_spell_leaves_a_gap_and_drops_the_marks_in_flight(tmp_path, bundle_path):
@@ -145,9 +146,8 @@ def test_without_an_encoder_a_blind_spell_leaves_a_gap_and_drops_the_marks_in_fl
         hil.run_to(1200, SPEED)
         hil.stop()
         assert hil.rig.marks_mm == []
-        assert hil.rows("defects", MARKED)[0]["mark"] == "missed"
-        (gap,) = hil.gaps()
-        assert gap.end_mm - gap.start_mm > 100
+        assert hil.marks() == ["missed"]
+        assert (hil.verdict(), hil.graded().grade.coverage_percent) == ("incomplete", None)
 
 
 def test_cloth_too_fast_for_the_frame_rate_is_a_fault(tmp_path, bundle_path):
@@ -196,7 +196,7 @@ def test_healthy_and_the_marker_drop_by_themselves_if_the_loop_hangs(tmp_path, b
 def test_a_full_disk_stops_neither_alarms_nor_marks(tmp_path, bundle_path):
     faults = [plant("hole", along_mm, 20) for along_mm in (100, 200)]
     with simulated_line(tmp_path, bundle_path, faults) as hil:
-        database = hil.line._loop.journal.store.connection
+        database = hil.line._writer.store.connection
         database.execute("PRAGMA query_only = ON")
         hil.run_to(500)
         assert hil.faults == {"storage"}
@@ -206,13 +206,13 @@ def test_a_full_disk_stops_neither_alarms_nor_marks(tmp_path, bundle_path):
 
         database.execute("PRAGMA query_only = OFF")
         hil.run_until(lambda: not hil.faults)
-        assert [defect["mark"] for defect in hil.rows("defects", MARKED)] == ["marked", "marked"]
+        assert hil.marks() == ["marked", "marked"]
         assert hil.gaps() == []
 
 
 def test_a_disk_that_stalls_delays_the_alarm_but_not_the_mark(tmp_path, bundle_path, monkeypatch):
     with simulated_line(tmp_path, bundle_path, [plant("hole", 100, 20)]) as hil:
-        store = hil.line._loop.journal.store
+        store = hil.line._writer.store
         write = store.write
         monkeypatch.setattr(store, "write", lambda rows: (hil.clock.sleep(8), write(rows)))
         hil.run_to(400)
@@ -220,4 +220,4 @@ def test_a_disk_that_stalls_delays_the_alarm_but_not_the_mark(tmp_path, bundle_p
         assert hil.status.alarm is None
         assert hil.run_until(lambda: hil.status.alarm) < 5
         monkeypatch.undo()
-        hil.run_until(lambda: not hil.faults and hil.rows("defects", MARKED))
+        hil.run_until(lambda: not hil.faults and hil.marks())

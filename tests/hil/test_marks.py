@@ -4,7 +4,7 @@ import pytest
 
 from edge_inspector.simulation.faults import plant
 from edge_inspector.simulation.optics import Speck
-from tests.hil.harness import CAMERA, MARKED, simulated_line
+from tests.hil.harness import CAMERA, simulated_line
 
 FAULTS = [
     plant("hole", 100, 12),
@@ -27,12 +27,12 @@ def assert_each_marked_once(hil, within_mm=5.0):
     assert (score.missed, score.stray_mm) == ([], [])
     assert max(score.errors_mm.values()) <= within_mm
     hil.stop()
-    defects = hil.rows("defects", MARKED)
-    assert [defect["mark"] for defect in defects] == ["marked"] * len(hil.rig.cloth.faults)
-    for defect, fault in zip(sorted(defects, key=lambda row: row["start_mm"]), hil.rig.cloth.faults, strict=True):
-        assert defect["start_mm"] - within_mm < fault.along_mm < defect["end_mm"] + within_mm
-        assert defect["left_mm"] - 1 < fault.across_mm < defect["right_mm"] + 1
-    assert hil.gaps() == []
+    graded = hil.graded()
+    assert hil.marks() == ["marked"] * len(hil.rig.cloth.faults)
+    for defect, planted in zip(graded.counted, hil.rig.cloth.faults, strict=True):
+        assert defect.start_mm - within_mm < planted.along_mm < defect.end_mm + within_mm
+        assert defect.left_mm - 1 < planted.across_mm < defect.right_mm + 1
+    assert (graded.grade.verdict, graded.reasons, graded.grade.coverage_percent) == ("fail", ["points"], 100)
     assert hil.rows("faults") == []
 
 
@@ -110,9 +110,9 @@ def test_a_running_fault_grows_as_one_defect_and_is_not_taken_for_dirt(tmp_path,
     with simulated_line(tmp_path, bundle_path, [plant("broken_end", 350, 18, length_mm=500)]) as hil:
         hil.run_to(800)
         assert_each_marked_once(hil)
-        (defect,) = hil.rows("defects", MARKED)
-        assert defect["end_mm"] - defect["start_mm"] == pytest.approx(500, abs=30)
-        assert [event["kind"] for event in hil.rows("events", f"defect_id = {defect['id']}")] == [
+        (defect,) = hil.graded().counted
+        assert defect.end_mm - defect.start_mm == pytest.approx(500, abs=30)
+        assert [event["kind"] for event in hil.rows("events", f"defect_id = {defect.id}")] == [
             "defect",
             "defect_changed",
         ]
@@ -130,7 +130,7 @@ def test_dirt_on_the_lens_is_reported_and_never_marked(tmp_path, bundle_path, sp
         assert hil.faults == set()
         assert (hil.score().missed, hil.score().stray_mm) == ([], [])
         hil.stop()
-        assert len(hil.rows("defects", MARKED)) == 1
+        assert hil.marks() == ["marked"]
         (hidden,) = hil.gaps()
         assert hidden.left_mm < 90 * 0.125 < hidden.right_mm < hidden.left_mm + 8
 
@@ -140,6 +140,8 @@ def test_good_cloth_gets_no_mark(tmp_path, bundle_path):
         hil.run_to(3000)
         assert hil.rig.marks_mm == []
         assert hil.status.alarm is None
+        hil.stop()
+        assert (hil.verdict(), hil.graded().grade.points) == ("pass", 0)
 
 
 def test_slow_cloth_is_sampled_by_distance(tmp_path, bundle_path):
@@ -152,8 +154,8 @@ def test_slow_cloth_is_sampled_by_distance(tmp_path, bundle_path):
 def test_a_defect_called_false_in_time_is_not_marked(tmp_path, bundle_path):
     with simulated_line(tmp_path, bundle_path, FAULTS[:2]) as hil:
         hil.run_to(250)
-        first, second = (defect["id"] for defect in hil.rows("defects", MARKED))
+        first, second = (defect.id for defect in hil.graded().counted)
         for defect_id, called_false in ((first, True), (second, True), (second, False)):
-            hil.line.set_false(defect_id, called_false)
+            hil.line.edit_defect(defect_id, {"called_false": called_false})
         hil.run_to(470)
         assert hil.rig.marks_mm == [pytest.approx(170, abs=5)]

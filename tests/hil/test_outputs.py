@@ -5,7 +5,7 @@ import re
 import pytest
 
 from edge_inspector.simulation.faults import plant
-from tests.hil.harness import MARKED, simulated_line
+from tests.hil.harness import simulated_line
 
 HOLE = plant("hole", 100, 20)
 
@@ -19,7 +19,7 @@ def test_an_alarm_holds_until_acknowledged_and_the_buzzer_has_a_longest_time(tmp
     with simulated_line(tmp_path, bundle_path, [HOLE, plant("hole", 200, 20)]) as hil:
         hil.rig.loom.drive(200)
         hil.run_until(lambda: hil.rig.outputs["buzzer"])
-        assert len(hil.rows("defects", MARKED)) == 1  # on storage before it is announced
+        assert hil.marks() == ["pending"]  # on storage before it is announced
         hil.run_for(10)
         assert on_times_s(hil, "buzzer") == [pytest.approx(5, abs=0.01)]
         assert on_times_s(hil, "marker") == [pytest.approx(0.02, abs=0.001)] * 2
@@ -34,7 +34,7 @@ def test_a_running_fault_stops_the_loom_and_it_can_be_restarted(tmp_path, bundle
         hil.rig.loom.drive(100)
         hil.run_for(8)
         stood_mm = hil.rig.loom.position_mm
-        assert hil.rig.outputs["stop"] and "running fault" in hil.status.stop
+        assert hil.rig.outputs["stop"] and "running defect" in hil.status.stop
         assert stood_mm == pytest.approx(250, abs=40)
         hil.press("acknowledge")
         hil.run_for(8)
@@ -53,7 +53,7 @@ def test_too_many_defects_in_a_length_stop_the_loom(tmp_path, bundle_path):
 def test_an_alarm_gives_the_place_in_the_unit_of_the_reports(tmp_path, bundle_path):
     with simulated_line(tmp_path, bundle_path, [HOLE], grading={"unit": "yards"}) as hil:
         hil.run_to(150)
-        assert re.fullmatch(r"defect 1 at 0\.1[01]\d yd, \d+ mm across", hil.status.alarm)
+        assert re.fullmatch(r"defect 1 at 0\.1[01]\d yd, \d+ mm across: \w+\. .+", hil.status.alarm)
 
 
 def test_a_trial_records_everything_and_drives_nothing(tmp_path, bundle_path):
@@ -62,7 +62,7 @@ def test_a_trial_records_everything_and_drives_nothing(tmp_path, bundle_path):
         assert hil.status.stop and hil.status.alarm
         hil.stop()
         assert hil.rig.outputs == {}
-        assert {defect["mark"] for defect in hil.rows("defects")} == {"none"}
+        assert {defect["mark"] for defect in hil.rows("defects")} == {"none"} and hil.verdict() == "fail"
         assert hil.rows("styles")[0]["trial"] == 1
 
 

@@ -9,7 +9,7 @@ import pytest
 from edge_inspector.errors import InputError
 from edge_inspector.line.loop import Loop
 from edge_inspector.simulation.faults import plant
-from tests.hil.harness import MARKED, simulated_line
+from tests.hil.harness import simulated_line
 
 HOLES = [plant("hole", along_mm, 20) for along_mm in (100, 300)]
 
@@ -23,10 +23,9 @@ def test_a_new_roll_starts_at_nought_and_the_old_rolls_marks_are_still_made(tmp_
         hil.stop()
         first, second = hil.rows("rolls")
         assert first["ended_at"] and not second["ended_at"]
-        before, after = hil.rows("defects", MARKED)
-        assert (before["roll_id"], after["roll_id"]) == (1, 2)
-        assert first["length_mm"] + after["start_mm"] == pytest.approx(300, abs=5)
-        ids = [before["id"], None, after["id"]]  # the roll's end is announced between them
+        (before,), (after,) = hil.graded(1).counted, hil.graded(2).counted
+        assert first["length_mm"] + (after.start_mm + after.end_mm) / 2 == pytest.approx(300, abs=5)
+        ids = [before.id, None, after.id]  # the roll's end is announced between them
         assert hil.gaps(1) == hil.gaps(2) == []
         assert [one["defect_id"] for one in hil.rows("events") if one["defect_id"] in ids] == ids
 
@@ -38,9 +37,8 @@ def test_a_fault_that_runs_into_the_next_roll_is_in_both(tmp_path, bundle_path):
         assert hil.status.roll_name == "Ρολό 7"
         hil.run_to(500)
         hil.stop()
-        before, after = hil.rows("defects", MARKED)
-        assert before["end_mm"] == pytest.approx(hil.rows("rolls")[0]["length_mm"], abs=40)
-        assert (after["roll_id"], after["start_mm"]) == (2, pytest.approx(0, abs=1))
+        (before,), (after,) = hil.graded(1).counted, hil.graded(2).counted
+        assert (before.end_mm, after.start_mm) == pytest.approx((hil.graded(1).roll.length_mm, 0), abs=1)
 
 
 @pytest.mark.parametrize("name", ["x" * 201, "two\nlines", "\ud800"])
@@ -62,7 +60,7 @@ def test_after_a_restart_at_rest_the_roll_the_marks_and_the_alarm_go_on(tmp_path
         assert (hil.score().missed, hil.score().stray_mm) == ([], [])
         assert max(hil.score().errors_mm.values()) < 5
         hil.stop()
-        assert [defect["mark"] for defect in hil.rows("defects", MARKED)] == ["marked", "marked"]
+        assert hil.marks() == ["marked", "marked"]
         assert (len(hil.rows("rolls")), hil.gaps(), hil.rows("faults")) == (1, [], [])
 
 
@@ -88,7 +86,7 @@ def test_cloth_that_passed_during_a_restart_is_never_called_inspected(tmp_path, 
         hil.run_to(700)
         hil.stop()
         assert hil.rig.marks_mm == []
-        assert hil.rows("defects", MARKED)[0]["mark"] == "missed"
+        assert (hil.marks(), hil.verdict()) == (["missed"], "incomplete")
         assert "restart" in {fault["kind"] for fault in hil.rows("faults")}
         (gap,) = hil.gaps()
         assert gap.start_mm == pytest.approx(190, abs=30)
@@ -123,13 +121,14 @@ def test_refused_commands_leave_the_style_as_it_was(tmp_path, bundle_path):
                 hil.line.set_sensitivity(level)
         for defect_id in (7, 2**70):
             with pytest.raises(InputError, match="no defect"):
-                hil.line.set_false(defect_id, True)
+                hil.line.edit_defect(defect_id, {"called_false": True})
         assert hil.status.style == style
 
 
-def test_a_bundle_of_another_scale_is_refused(tmp_path, bundle_path):
-    with pytest.raises(InputError, match=r"0\.125"), simulated_line(tmp_path, bundle_path, camera={"mm_per_px": 0.2}):
-        pass
+def test_a_bundle_that_cannot_be_used_is_a_fault_and_the_line_runs_on(tmp_path, bundle_path):
+    with simulated_line(tmp_path, bundle_path, camera={"mm_per_px": 0.2}) as hil:
+        (fault,) = hil.status.faults
+        assert fault.kind == "no_style" and "0.125" in fault.message
 
 
 def test_with_no_style_it_records_good_cloth_and_calls_none_inspected(tmp_path, bundle_path):
@@ -153,7 +152,7 @@ def test_with_no_style_it_records_good_cloth_and_calls_none_inspected(tmp_path, 
 def test_a_defect_keeps_a_lossless_snapshot_with_its_box(tmp_path, bundle_path):
     with simulated_line(tmp_path, bundle_path, HOLES[:1]) as hil:
         hil.run_to(180)
-        (row,) = hil.rows("snapshots", f"id IN (SELECT id FROM defects WHERE {MARKED})")
+        (row,) = hil.rows("snapshots", f"id = {hil.graded().counted[0].id}")
         crop = cv2.imdecode(np.frombuffer(row["png"], np.uint8), cv2.IMREAD_UNCHANGED)
         assert crop.shape == (256, 256)
         assert crop[row["y_px"] :, row["x_px"] :][: row["height_px"], : row["width_px"]].min() == crop.min() < 45

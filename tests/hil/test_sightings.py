@@ -4,8 +4,7 @@ import pytest
 
 from edge_inspector.detection.results import Box, Inspection, Region
 from edge_inspector.line.style import Style
-from edge_inspector.roll.inspected_area import Patch
-from edge_inspector.roll.patches import area_mm2, common, moved
+from edge_inspector.roll.patches import Patch, area_mm2, common, moved
 from tests.hil.harness import simulated_line
 
 HEAD_MM = -24  # of the roll: half a view before the first camera's centre

@@ -6,28 +6,37 @@ from contextlib import closing
 import pytest
 
 from edge_inspector.errors import InputError
-from edge_inspector.line.journal import Journal
 from edge_inspector.records.database import DATABASE_NAME, open_for_reading
+from edge_inspector.records.rows import CandidateRow, CoverageRow, DefectRow, SnapshotRow
 from edge_inspector.records.store import Store
-from edge_inspector.simulation.clock import VirtualClock
+from edge_inspector.records.writer import Writer
 
-PLACE = {"roll_id": 1, "start_mm": 0, "end_mm": 1, "left_mm": 0, "right_mm": 1, "score": 2, "shape": "spot"}
-DEFECT = PLACE | {"style": "twill", "camera": "camera", "found_at": 0}
-SNAPSHOT = {"x_px": 0, "y_px": 0, "width_px": 1, "height_px": 1, "png": bytes(100_000)}
+
+def defect(number):
+    return DefectRow(number, 1, 0, 1, 0, 1, 2.0, "spot", "twill", "camera", 0.0)
+
+
+def snapshot(number):
+    return SnapshotRow(number, 0, 0, 1, 1, bytes(100_000))
+
+
+def write(store, *rows):
+    store.write({(type(row), row.id): row for row in rows})
 
 
 def ids(store, table):
-    return [row["id"] for row in store.select(f"SELECT id FROM {table} ORDER BY id")]
+    return [row["id"] for row in store.connection.execute(f"SELECT id FROM {table} ORDER BY id")]
 
 
 def add_defect(store, number):
-    store.write({("defects", number): DEFECT, ("snapshots", number): SNAPSHOT})
+    write(store, defect(number), snapshot(number))
 
 
 def test_defects_outlive_their_snapshots_and_those_called_false_go_last(tmp_path):
     with closing(Store(tmp_path, 0.35, 10)) as store:
         add_defect(store, 1)
-        store.set_false(1, True)
+        store.edit(defect(1), {"called_false": True}, [])
+        write(store, defect(1))  # which leaves a person's call as it is
         for number in range(2, 6):
             add_defect(store, number)
     with closing(Store(tmp_path, 0.35, 10)) as store:
@@ -38,34 +47,34 @@ def test_defects_outlive_their_snapshots_and_those_called_false_go_last(tmp_path
 
 def test_only_the_newest_candidates_are_kept(tmp_path):
     with closing(Store(tmp_path, 1, 3)) as store:
-        store.write({("candidates", number): PLACE for number in range(1, 9)})
+        write(store, *(CandidateRow(number, 1, 0, 1, 0, 1, 0.8, "spot") for number in range(1, 9)))
         assert ids(store, "candidates") == [6, 7, 8]
 
 
 def test_a_batch_is_written_whole_or_not_at_all(tmp_path):
     with closing(Store(tmp_path, 1, 3)) as store:
         with pytest.raises(sqlite3.Error):
-            store.write({("defects", 1): DEFECT, ("coverage", 1): {"roll_id": 1}})
+            write(store, defect(1), CoverageRow(1, 1, None, 1, 0, 1))
         assert ids(store, "defects") == ids(store, "events") == []
 
 
 def test_every_commit_is_synced(tmp_path):
     with closing(Store(tmp_path, 1, 3)) as store:
-        assert store.select("PRAGMA synchronous") == [{"synchronous": 2}]
+        assert store.connection.execute("PRAGMA synchronous").fetchone()[0] == 2
 
 
 def test_when_the_disk_is_full_snapshots_give_way_to_defects(tmp_path):
     store = Store(tmp_path, 100, 10)
     for number in (1, 2, 3):
         add_defect(store, number)
-    store.select("PRAGMA max_page_count = 1")  # the file may not grow
-    with closing(Journal(store, VirtualClock(), lambda: None)) as journal:
+    store.connection.execute("PRAGMA max_page_count = 1")  # the file may not grow
+    with closing(Writer(store)) as writer:
         for number in range(4, 400):
-            journal.put("defects", number, DEFECT)
-        journal.put("snapshots", 4, SNAPSHOT)
-        ticket = journal.sync_soon()
-        journal.flush()
-        assert "full" in journal.trouble and journal.synced_ticket == ticket
+            writer.put(defect(number))
+        writer.put_snapshot(4, lambda: snapshot(4))
+        ticket = writer.take_ticket()
+        writer.flush()
+        assert "full" in writer.trouble and writer.synced_ticket == ticket
         assert ids(store, "defects") == list(range(1, 400))
 
 

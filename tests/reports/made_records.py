@@ -30,7 +30,7 @@ class MadeRecords:
         roll_id = self.insert("rolls", name=name, started_at=STARTED_AT, length_mm=length_mm, width_mm=width_mm)
         levels = {"candidate_floor": 0.7, "record_level": 1, "mark_level": 1.2}
         bundle = {"style": style, "bundle_sha256": "ab" * 32, "detector": "segmenter"}
-        self.insert("styles", roll_id=roll_id, start_mm=0, trial=0, **bundle, **levels)
+        self.insert("styles", roll_id=roll_id, start_mm=0, end_mm=length_mm, trial=0, **bundle, **levels)
         for start, end, left, right in [(0, length_mm, 0, width_mm)] if inspected is None else inspected:
             self.insert("coverage", roll_id=roll_id, start_mm=start, end_mm=end, left_mm=left, right_mm=right)
         return roll_id

@@ -5,15 +5,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from edge_inspector.roll.cut_plan import plan_cuts
-from edge_inspector.roll.grading import METRE, YARD, Rules, ScoreSheet, defect_points
-from edge_inspector.roll.inspected_area import InspectedArea, Patch
+from edge_inspector.roll.grading import METRE, YARD, Charge, Rules, ScoreSheet, defect_points
+from edge_inspector.roll.inspected_area import InspectedArea
+from edge_inspector.roll.patches import Patch
 
 WIDTH_MM = 1000
 
 
 def plan(defects, length_mm, rules, shortest_mm, inspected=None):
     cloth = Patch(0, length_mm, 0, WIDTH_MM)
-    return plan_cuts(ScoreSheet(defects, InspectedArea(cloth, inspected or [cloth]), rules), shortest_mm)
+    return plan_cuts(ScoreSheet(map(Charge, defects), InspectedArea(cloth, inspected or [cloth]), rules), shortest_mm)
 
 
 def is_first_quality(start_mm, end_mm, defects, gap, rules, shortest_mm):
@@ -25,7 +26,7 @@ def is_first_quality(start_mm, end_mm, defects, gap, rules, shortest_mm):
         low_mm, high_mm = start_mm + index * unit.length_mm + 1e-6, start_mm + (index + 1) * unit.length_mm - 1e-6
         touching = [defect for defect in defects if defect.start_mm < high_mm and defect.end_mm > low_mm]
         scored = [
-            defect_points(defect, unit)
+            defect_points(Charge(defect), rules)
             for defect in touching
             if index == 0 or defect.start_mm > low_mm - 1e-3 or defect.end_mm - defect.start_mm > unit.bands_mm[-1]
         ]
@@ -50,7 +51,7 @@ def brute_force(length_mm, unit, is_good):
 def small_rolls(draw):
     length_mm = draw(st.integers(10, 100)) * 100
     starts = st.integers(0, length_mm // 50 - 1).map(lambda step: step * 50)
-    sized = st.tuples(starts, st.sampled_from([5, 70, 100, 200, 300, 1500]), st.sampled_from([5, 5, 100, 900]))
+    sized = st.tuples(starts, st.sampled_from([5, 70, 100, 200, 300, 1500]), st.sampled_from([5, 5, 100, 800]))
     defects = [Patch(at, min(at + long, length_mm), 0, wide) for at, long, wide in draw(st.lists(sized, max_size=10))]
     gap = draw(st.none() | starts.map(lambda at: (at, at + 30)))
     rules = Rules(draw(st.sampled_from([METRE, YARD])), draw(st.sampled_from([0, 25, 50, 100, 150, 250])))

@@ -3,8 +3,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from edge_inspector.roll.grading import METRE, YARD, Rules, ScoreSheet, defect_points
-from edge_inspector.roll.inspected_area import InspectedArea, Patch
+from edge_inspector.roll.grading import METRE, YARD, Charge, Rules, ScoreSheet, defect_points
+from edge_inspector.roll.inspected_area import InspectedArea
+from edge_inspector.roll.patches import Patch
 
 INCH_MM = 25.4
 
@@ -16,7 +17,9 @@ def spot(start_mm, length_mm=5.0, left_mm=100.0, width_mm=5.0):
 def grade(defects, length_mm=100_000, width_mm=1000, inspected=None, rules=None, selvedge_mm=0):
     cloth = Patch(0, length_mm, selvedge_mm, width_mm - selvedge_mm)
     area = InspectedArea(cloth, [cloth] if inspected is None else inspected)
-    return ScoreSheet(defects, area, rules or Rules(METRE, 40)).grade()
+    return ScoreSheet(
+        [one if isinstance(one, Charge) else Charge(one) for one in defects], area, rules or Rules(METRE, 40)
+    ).grade()
 
 
 def test_the_worked_example_of_the_trade():
@@ -33,8 +36,8 @@ def test_the_worked_example_of_the_trade():
     ],
 )
 def test_bands_include_their_upper_end_in_either_direction(unit, length_mm, points):
-    assert defect_points(spot(12_345.678, length_mm), unit) == points
-    assert defect_points(spot(10, 0, 123.456, length_mm), unit) == points
+    assert defect_points(Charge(spot(12_345.678, length_mm)), Rules(unit, 40)) == points
+    assert defect_points(Charge(spot(10, 0, 123.456, length_mm)), Rules(unit, 40)) == points
 
 
 def test_a_linear_unit_scores_no_more_than_the_cap():
@@ -57,9 +60,49 @@ def test_the_limit_itself_passes():
     assert grade([spot(1000 * metre) for metre in range(41)]).verdict == "fail"
 
 
-def test_points_count_against_the_area_inspected():
-    result = grade([spot(10)], inspected=[Patch(0, 100_000, 0, 100)])
-    assert (result.points_per_100, result.coverage_percent, result.verdict) == (10, 10, "incomplete")
+LANE = {"width_mm": 1800, "inspected": [Patch(0, 100_000, 800, 982)]}
+START_MARKS = [Patch(at_mm, at_mm + 2, 800, 982) for at_mm in (10_500, 40_500, 70_500)]
+
+
+def test_one_lane_never_fails_a_roll_by_extrapolation():
+    result = grade(START_MARKS, **LANE)
+    assert (result.verdict, round(result.points_per_100, 1), result.coverage_percent) == ("incomplete", 6.7, 10.1)
+    spots = [spot(1000 * metre, left_mm=850) for metre in range(73)]  # 180 m2 are allowed 72
+    assert [grade(some, **LANE).verdict for some in (spots[1:], spots)] == ["incomplete", "fail"]
+
+
+def test_in_an_agreed_sample_a_weft_defect_counts_once_and_a_spot_stands_for_others():
+    rules = Rules(METRE, 40, least_coverage_percent=10)
+    result = grade(START_MARKS, rules=rules, **LANE)
+    assert (result.verdict, result.points, round(result.points_per_100, 1)) == ("pass", 12, 6.7)
+    result = grade([*START_MARKS, spot(5000, left_mm=850)], rules=rules, **LANE)
+    assert result.points_per_100 == pytest.approx(100 * (12 / 180 + 1 / 18.2))
+
+
+@pytest.mark.parametrize(
+    ("kind", "size_mm", "by_hand", "points"),
+    [("hole", 25, None, 2), ("hole", 30, None, 4), ("seam", 5, None, 4), ("stain", 30, None, 1), ("hole", 30, 1, 1)],
+)
+def test_points_by_kind(kind, size_mm, by_hand, points):
+    assert grade([Charge(spot(10, size_mm), kind, by_hand)]).points == points
+
+
+def test_cloth_out_of_specification_never_passes_until_a_person_gives_it_points():
+    bar = Charge(Patch(500, 560, 0, 1000), "shade")
+    assert [grade([one]).verdict for one in (bar, bar._replace(points_by_hand=4))] == ["fail", "pass"]
+
+
+def test_a_roll_just_over_the_limit_is_never_shown_at_it():
+    result = grade([spot(1000 * metre) for metre in range(40)], length_mm=99_996)
+    assert (result.verdict, round(result.points_per_100, 2)) == ("fail", 40.01)
+
+
+@pytest.mark.parametrize("defects", [0, 100])
+def test_a_roll_of_unknown_length_is_incomplete_whatever_the_rules_and_has_no_percentage(defects):
+    cloth = Patch(0, 100_000, 0, 1000)
+    charges = [Charge(spot(1000 * metre)) for metre in range(defects)]
+    sheet = ScoreSheet(charges, InspectedArea(cloth, [cloth]), Rules(METRE, 40, least_coverage_percent=1), 100_000)
+    assert (sheet.grade().verdict, sheet.grade().coverage_percent) == ("incomplete", None)
 
 
 def test_a_short_gap_keeps_a_clean_roll_from_passing():
@@ -77,12 +120,6 @@ def test_rounding_between_frames_is_no_gap():
 def test_nothing_inspected_has_no_grade(size):
     result = grade([], **size)
     assert (result.verdict, result.points_per_100) == ("not inspected", None)
-
-
-def test_selvedges_are_neither_scored_nor_missed():
-    defects = [spot(10, left_mm=2), spot(2000, left_mm=22), spot(4000, left_mm=990)]
-    result = grade(defects, inspected=[Patch(0, 100_000, 20, 980)], selvedge_mm=25)
-    assert (result.points, result.verdict) == (1, "pass")
 
 
 @settings(derandomize=True, deadline=None)

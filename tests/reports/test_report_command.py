@@ -8,7 +8,7 @@ import pytest
 from click.testing import CliRunner
 
 from edge_inspector.cli.main import main
-from edge_inspector.records.reports.spreadsheet import as_text
+from edge_inspector.reports.spreadsheet import as_text
 from tests.reports.made_records import making
 
 CONFIG = """
@@ -146,3 +146,25 @@ def test_bad_input_gets_its_cause(tmp_path, monkeypatch, arguments, cause):
         made.roll()
     result = run("--records", tmp_path, *arguments)
     assert result.exit_code in (1, 2) and cause in result.output.splitlines()[-1]
+
+
+def test_selvedges_are_neither_scored_nor_missed(tmp_path):
+    with making(tmp_path) as made:
+        roll = made.roll(width_mm=1143, inspected=[(0, 100_000, 20, 1123)])
+        for start_mm, left_mm in ((10, 2), (2000, 22), (4000, 1130)):
+            made.defect(roll, start_mm, left_mm=left_mm)
+    (tmp_path / "loom.yaml").write_text(CONFIG.replace("unit: yd", "selvedge_mm: 25"))
+    page, _, document = reports(tmp_path, "--config", tmp_path / "loom.yaml")
+    assert (document["roll"]["grade"]["points"], document["roll"]["grade"]["verdict"]) == (1, "pass")
+    assert document["roll"]["margin_mm"] == 25 and "outer 25 mm" in page.text
+
+
+def test_every_format_says_unknown_length_and_plans_no_cut_past_it(tmp_path):
+    with making(tmp_path) as made:
+        made.insert("unknown_lengths", roll_id=made.roll(), start_mm=30_500, end_mm=30_550)
+    page, rows, document = reports(tmp_path)
+    assert "Incomplete, unknown length" in page.text and "% inspected" not in page.text
+    assert document["roll"]["unknown_length"] and document["roll"]["grade"]["coverage_percent"] is None
+    assert [(piece["start_mm"], piece["end_mm"]) for piece in document["cut_plan"]["pieces"]] == [(0, 30_000)]
+    assert rows[0]["coverage_percent"] == "" and "unknown length" in [row["record"] for row in rows]
+    assert "unknown length: incomplete" in run("--records", tmp_path).output

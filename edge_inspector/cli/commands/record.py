@@ -23,8 +23,8 @@ def command(config_path: Path, simulate: bool, out: Path, frames: int, spacing_m
 
     from edge_inspector.cli.line_setup import on_signals, open_board, read_settings, start_loom
     from edge_inspector.hardware.devices import open_devices
+    from edge_inspector.line.camera import Sensors
     from edge_inspector.line.recording import Recording
-    from edge_inspector.line.sensors import Sensors
 
     settings = read_settings(config_path, simulate)
     on_signals()
@@ -54,5 +54,5 @@ def command(config_path: Path, simulate: bool, out: Path, frames: int, spacing_m
             recording.stop()
             click.echo(f"Saved {recording.status.saved} frames in {out}")
     if recording.status.error:
-        raise InputError(recording.status.error)
+        raise InputError(f"{out}: {recording.status.error}")
     click.echo(f"Teach from them with: model-tools train {out} --out STYLE.bundle")

@@ -10,7 +10,7 @@ from edge_inspector.errors import InputError
 from edge_inspector.files import write_atomically
 
 if TYPE_CHECKING:
-    from edge_inspector.records.reports.reader import Reader
+    from edge_inspector.records.reader import Reader
 
 FORMS = {".html": "html", ".htm": "html", ".csv": "csv", ".json": "json"}
 PATH = click.Path(path_type=Path)
@@ -19,12 +19,17 @@ PATH = click.Path(path_type=Path)
 @click.command("report")
 @click.argument("name", required=False)
 @click.option("--config", type=PATH, help="The line's config, for its records and grading rules.")
-@click.option("--records", type=PATH, help="A records folder. Without --config, the default rules apply.")
+@click.option(
+    "--records",
+    type=PATH,
+    help="A records folder, or a copy of its database. Without --config, the default rules apply.",
+)
 @click.option("--id", "roll_id", type=int, help="Choose the roll by its id.")
 @click.option("--list", "list_rolls", is_flag=True, help="List the rolls whose names hold NAME, or all.")
 @click.option("--out", type=PATH, multiple=True, help="A .html, .csv or .json file to write. May be repeated.")
 @click.option("--shortest-piece", type=click.FloatRange(0, min_open=True), help="Of the cut plan, in metres or yards.")
 @click.option("--piece-points-limit", type=click.FloatRange(0), help="Of the cut plan. Default: the roll's limit.")
+@click.option("--regrade", is_flag=True, help="Apply the config's rules, in place of those that a roll ended with.")
 @click.option("--pictures", type=click.IntRange(0), default=60, show_default=True, help="The most in the HTML page.")
 def command(
     name: str | None,
@@ -35,14 +40,14 @@ def command(
     out: tuple[Path, ...],
     shortest_piece: float | None,
     piece_points_limit: float | None,
+    regrade: bool,
     pictures: int,
 ) -> None:
     """Grade the roll called NAME, or the newest, and write its report. Safe while the line runs."""
-    from edge_inspector.records.database import DATABASE_NAME
-    from edge_inspector.records.reports.graded_roll import GradedRoll
-    from edge_inspector.records.reports.reader import reading
-    from edge_inspector.records.reports.report import render_report
-    from edge_inspector.records.reports.terminal import describe_plan, describe_roll
+    from edge_inspector.records.reader import reading
+    from edge_inspector.reports.graded_roll import GradedRoll
+    from edge_inspector.reports.report import render_report
+    from edge_inspector.reports.terminal import describe_plan, describe_roll
     from edge_inspector.settings.grading import GradingSettings
     from edge_inspector.settings.loading import load_settings
 
@@ -56,19 +61,19 @@ def command(
     folder = records or (settings.records.folder if settings else None)
     if folder is None:
         raise click.UsageError("Give --config or --records.")
-    grading, loom = (settings.grading, settings.name) if settings else (GradingSettings(), None)
+    grading = settings.grading if settings else GradingSettings()
 
-    with reading(folder.parent if folder.name == DATABASE_NAME else folder) as reader:
+    with reading(folder) as reader:
         if list_rolls:
             for roll in reversed(reader.rolls(name or "")):
-                click.echo(describe_roll(GradedRoll(reader, roll.id, grading)))
+                click.echo(describe_roll(GradedRoll(reader, roll.id, grading, regrade)))
             return
-        graded = GradedRoll(reader, _find_roll(reader, name) if roll_id is None else roll_id, grading)
+        graded = GradedRoll(reader, _find_roll(reader, name) if roll_id is None else roll_id, grading, regrade)
         plan = graded.cut_plan(shortest_piece, piece_points_limit)
         for path in out:
             path.parent.mkdir(parents=True, exist_ok=True)
             with write_atomically(path) as file:
-                file.write(render_report(FORMS[path.suffix.lower()], reader, graded, plan, loom, pictures))
+                file.write(render_report(FORMS[path.suffix.lower()], reader, graded, plan, settings, pictures))
     click.echo(describe_roll(graded))
     click.echo(describe_plan(graded, plan))
 

@@ -36,4 +36,6 @@ def command(
 
     settings = read_settings(config_path, simulate, bundle, records)
     logging.basicConfig(level=logging.INFO, format="%(message)s")
-    click.echo("\n".join(run_line(settings, metres, fast, safe_levels)))
+    is_one_job = bundle or metres or fast or settings.cameras[0].driver == "replay"
+    needs_style = bool(is_one_job and settings.detection.bundle)
+    click.echo("\n".join(run_line(settings, metres, fast, safe_levels, needs_style)))

@@ -5,9 +5,9 @@ from pydantic import Field
 
 from edge_inspector.console.backend import backend
 from edge_inspector.console.routes.exchange import Values, read
-from edge_inspector.records.reports.documents import Document, defect_document
-from edge_inspector.records.reports.pictures import snapshot_jpeg
-from edge_inspector.records.reports.reader import reading
+from edge_inspector.records.reader import reading
+from edge_inspector.reports.documents import Document, defect_document
+from edge_inspector.reports.pictures import snapshot_jpeg
 
 routes = Blueprint("defects", __name__, url_prefix="/api")
 
@@ -33,7 +33,7 @@ def defects(roll_id: int) -> Document:
     with reading(backend().folder) as reader:
         pictured = reader.pictured(roll_id)
     page = [
-        defect_document(defect, graded.points(defect)) | {"has_snapshot": defect.id in pictured}
+        defect_document(defect, graded) | {"has_snapshot": defect.id in pictured}
         for defect in ordered[offset : offset + asked.limit]
     ]
     return {"defects": page, "offset": offset, "total": len(ordered)}
@@ -44,7 +44,7 @@ def judge(defect_id: int) -> Document:
     called_false = read(Judgement).called_false
     with reading(backend().folder) as reader:
         reader.defect(defect_id)
-    backend().line.command("set_false", defect_id, called_false)
+    backend().line.commands.edit_defect(defect_id, {"called_false": called_false})
     return {"id": defect_id, "called_false": called_false}
 
 

@@ -7,11 +7,11 @@ from werkzeug.exceptions import NotFound
 
 from edge_inspector.console.backend import backend
 from edge_inspector.console.camera_aid import measure_picture
-from edge_inspector.line.status import Picture
+from edge_inspector.line.api import Picture
 from edge_inspector.plant.status_document import status_document
-from edge_inspector.records.reports.documents import Document
-from edge_inspector.records.reports.graded_roll import rules_from
-from edge_inspector.records.reports.pictures import outlined_jpeg
+from edge_inspector.reports.documents import Document
+from edge_inspector.reports.graded_roll import rules_from
+from edge_inspector.reports.pictures import outlined_jpeg
 
 routes = Blueprint("live", __name__, url_prefix="/api")
 LIVE_PX = 960
@@ -28,7 +28,7 @@ def status() -> Document:
 
 @routes.post("/acknowledge")
 def acknowledge() -> Document:
-    backend().line.command("acknowledge")
+    backend().line.commands.acknowledge()
     return {}
 
 

@@ -4,7 +4,7 @@ from flask import Blueprint, Response, current_app
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from edge_inspector.console.backend import backend
-from edge_inspector.records.reports.documents import Document
+from edge_inspector.reports.documents import Document
 
 routes = Blueprint("monitoring", __name__)
 

@@ -7,11 +7,12 @@ from werkzeug.exceptions import Conflict
 from edge_inspector.console.backend import backend
 from edge_inspector.console.names import Name
 from edge_inspector.console.routes.exchange import Values, as_download, read
-from edge_inspector.records.reports.documents import Document, cut_plan_document, grade_document, summary_document
-from edge_inspector.records.reports.graded_roll import GradedRoll
-from edge_inspector.records.reports.reader import LARGEST_ID, reading
-from edge_inspector.records.reports.report import render_report
-from edge_inspector.records.reports.roll_map import draw_map
+from edge_inspector.records.reader import LARGEST_ID, reading
+from edge_inspector.reports.documents import Document, cut_plan_document, grade_document, summary_document
+from edge_inspector.reports.graded_roll import GradedRoll, charge_of
+from edge_inspector.reports.report import render_report
+from edge_inspector.reports.roll_map import draw_map
+from edge_inspector.roll.grading import Charge
 
 routes = Blueprint("rolls", __name__, url_prefix="/api/rolls")
 MEDIA_TYPES = {"html": "text/html", "csv": "text/csv", "json": "application/json"}
@@ -68,7 +69,7 @@ def end(roll_id: int) -> Document:
     with backend().changing:
         if line.fresh_status().roll_id != roll_id:
             raise Conflict("That roll is not on the loom.")
-        next_id = line.command("new_roll", name or None)
+        next_id = line.commands.new_roll(name or None)
         return {"id": next_id, "name": line.fresh_status().roll_name}
 
 
@@ -89,7 +90,7 @@ def report(roll_id: int, form: str) -> Response:
     with reading(backend().folder) as reader:
         graded = GradedRoll(reader, roll_id, settings.grading)
         plan = graded.cut_plan(asked.shortest_piece, asked.piece_points_limit)
-        response = Response(render_report(form, reader, graded, plan, settings.name), mimetype=MEDIA_TYPES[form])
+        response = Response(render_report(form, reader, graded, plan, settings), mimetype=MEDIA_TYPES[form])
     response.headers["Content-Security-Policy"] = REPORT_POLICY
     return response if asked.inline else as_download(response, f"report-{graded.roll.name}", f".{form}")
 
@@ -100,9 +101,9 @@ def what_if(roll_id: int) -> Document:
     level = read(Level).level
     with reading(backend().folder) as reader:
         graded = GradedRoll(reader, roll_id, backend().settings.grading)
-        defects = reader.candidates_above(roll_id, level)
-    defects += [defect.patch for defect in graded.counted if defect.score > level]
-    called_false = [defect for defect in graded.defects if defect.called_false]
+        defects = [Charge(candidate.patch) for candidate in reader.candidates_above(roll_id, level)]
+    defects += [charge_of(defect) for defect in graded.counted if defect.score > level]
+    called_false = graded.called_false
     recorded = summary_document(graded)
     return {
         "recorded": {key: recorded[key] for key in ("defect_count", "false_count", "grade")},

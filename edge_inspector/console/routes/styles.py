@@ -10,8 +10,8 @@ from edge_inspector.console.refusal import Refusal
 from edge_inspector.console.routes.exchange import Values, read
 from edge_inspector.console.style_library import StoredStyle
 from edge_inspector.errors import InputError
-from edge_inspector.line.status import StyleStatus
-from edge_inspector.records.reports.documents import Document, timestamp
+from edge_inspector.line.api import StyleStatus
+from edge_inspector.reports.documents import Document, timestamp
 
 log = logging.getLogger(__name__)
 routes = Blueprint("styles", __name__, url_prefix="/api")
@@ -65,13 +65,13 @@ def switch() -> Document:
         if not running or running.bundle_sha256 != style_id:
             style = _stored(style_id)
             _keep_for_switching_back(running)
-            backend().line.command("switch_style", style.path)
+            backend().line.commands.switch_style(style.path)
     return {}
 
 
 @routes.put("/sensitivity")
 def sensitivity() -> Document:
-    backend().line.command("set_sensitivity", read(Sensitivity).level)
+    backend().line.commands.set_sensitivity(read(Sensitivity).level)
     return {}
 
 

@@ -10,7 +10,7 @@ from edge_inspector.console.names import Name, as_known
 from edge_inspector.console.recordings import StoredRecording
 from edge_inspector.console.refusal import Refusal
 from edge_inspector.console.routes.exchange import Values, as_download, read
-from edge_inspector.records.reports.documents import Document, timestamp
+from edge_inspector.reports.documents import Document, timestamp
 
 routes = Blueprint("teaching", __name__, url_prefix="/api")
 
@@ -35,13 +35,13 @@ def start_recording() -> Document:
     with backend().changing:
         if _folder_being_recorded():
             raise Refusal("A recording is under way. Stop it first.", status=409)
-        backend().line.command("start_recording", backend().recordings.new_folder(style, asked.frames), asked.frames)
+        backend().line.commands.start_recording(backend().recordings.new_folder(style, asked.frames), asked.frames)
     return {"style": style}
 
 
 @routes.delete("/recording")
 def stop_recording() -> Document:
-    backend().line.command("stop_recording")
+    backend().line.commands.stop_recording()
     return {}
 
 

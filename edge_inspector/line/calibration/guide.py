@@ -13,7 +13,7 @@ from edge_inspector.line.calibration.motion import watch_motion
 from edge_inspector.line.calibration.tape import solve_marker, watch_tape
 from edge_inspector.line.calibration.target import BAR_MM, find_target
 from edge_inspector.line.calibration.technician import Technician
-from edge_inspector.line.sensors import Sensors
+from edge_inspector.line.camera import Sensors
 from edge_inspector.settings.saving import with_values
 from edge_inspector.settings.schema import Settings
 from edge_inspector.settings.text import Key

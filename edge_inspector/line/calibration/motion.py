@@ -6,8 +6,7 @@ from edge_inspector.errors import InputError
 from edge_inspector.hardware.pins import ReadCounts
 from edge_inspector.imaging.orientation import upright
 from edge_inspector.imaging.travel import ClothFollower, Strip
-from edge_inspector.line.sensors import Sensors
-from edge_inspector.line.shot import Shot
+from edge_inspector.line.camera import Sensors, Shot
 from edge_inspector.settings.camera import Direction
 
 _OPPOSITE: dict[Direction, Direction] = {"up": "down", "left": "right"}

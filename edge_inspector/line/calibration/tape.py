@@ -7,8 +7,7 @@ import numpy as np
 from edge_inspector.errors import InputError
 from edge_inspector.hardware.switches import Output
 from edge_inspector.imaging.orientation import upright
-from edge_inspector.line.sensors import Sensors
-from edge_inspector.line.shot import Shot
+from edge_inspector.line.camera import Sensors, Shot
 from edge_inspector.settings.wiring import MarkerSettings
 
 _CONTRAST = 0.25  # beyond the darkest and lightest rows of the cloth itself

@@ -1,6 +1,6 @@
 """A roll's grade and cut plan as lines of text."""
 
-from edge_inspector.records.reports.graded_roll import CutPlan, GradedRoll
+from edge_inspector.reports.graded_roll import CutPlan, GradedRoll
 from edge_inspector.roll.grading import Grade, Unit
 
 
@@ -9,6 +9,8 @@ def describe_roll(graded: GradedRoll) -> str:
     return (
         f"id {roll.id}, {roll.name!r}{'' if roll.ended_at else ' (on the loom)'}: "
         f"{roll.length_mm / unit.length_mm:.1f} {unit.symbol}, defects {len(graded.counted)}, "
+        f"{f'doubtful {len(graded.doubtful)}, ' if graded.doubtful else ''}"
+        f"{f'margin {graded.margin_mm:g} mm, ' if graded.margin_mm else ''}"
         f"{_describe_grade(graded.grade, unit, graded.rules.points_limit)}"
     )
 
@@ -24,7 +26,8 @@ def describe_plan(graded: GradedRoll, plan: CutPlan) -> str:
 
 
 def _describe_grade(grade: Grade, unit: Unit, limit: float) -> str:
+    seen = "unknown length" if grade.coverage_percent is None else f"{grade.coverage_percent:g}% inspected"
     if grade.points_per_100 is None:
-        return grade.verdict
+        return f"{seen}: {grade.verdict}" if grade.coverage_percent is None else grade.verdict
     rate = f"{grade.points_per_100:.2f} points per 100 sq {unit.symbol} (limit {limit:g})"
-    return f"{rate}, {grade.coverage_percent:g}% inspected: {grade.verdict}"
+    return f"{rate}, {seen}: {grade.verdict}"

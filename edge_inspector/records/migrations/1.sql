@@ -1,4 +1,4 @@
--- Lengths are mm: along from the start of the roll, across from the left selvedge. Times are Unix seconds.
+-- Format 1. Lengths are mm: along from the head of the roll, across from the left selvedge. Times are Unix seconds.
 
 CREATE TABLE rolls (
     id INTEGER PRIMARY KEY AUTOINCREMENT,

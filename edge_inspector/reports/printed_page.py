@@ -8,13 +8,14 @@ from datetime import datetime
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from edge_inspector.records.reports.graded_roll import CutPlan, GradedRoll
-from edge_inspector.records.reports.pictures import snapshot_jpeg
-from edge_inspector.records.reports.reader import Defect, NotRecorded, Reader
-from edge_inspector.records.reports.roll_map import draw_map
+from edge_inspector.records.reader import NotRecorded, Reader
+from edge_inspector.records.rows import DefectRow
+from edge_inspector.reports.graded_roll import CutPlan, GradedRoll
+from edge_inspector.reports.pictures import snapshot_jpeg
+from edge_inspector.reports.roll_map import draw_map
 
 _templates = Environment(
-    loader=PackageLoader("edge_inspector.records.reports", "templates"),
+    loader=PackageLoader("edge_inspector.reports", "templates"),
     autoescape=True,
     undefined=StrictUndefined,
     trim_blocks=True,
@@ -26,7 +27,8 @@ def to_html(reader: Reader, graded: GradedRoll, plan: CutPlan, loom: str | None,
     unit, kept = graded.rules.unit, reader.pictured(graded.roll.id)
     pictured = (defect for defect in graded.counted if defect.id in kept)
     pictures = []
-    for defect in sorted(heapq.nlargest(most_pictures, pictured, key=lambda each: (graded.points(each), each.score))):
+    worst = heapq.nlargest(most_pictures, pictured, key=lambda each: (graded.points(each), each.score))
+    for defect in sorted(worst, key=lambda each: each.start_mm):
         with suppress(NotRecorded):
             pictures.append((defect, base64.b64encode(snapshot_jpeg(reader.snapshot(defect.id), 256)).decode()))
     page = _templates.get_template("report.html").render(
@@ -42,11 +44,11 @@ def to_html(reader: Reader, graded: GradedRoll, plan: CutPlan, loom: str | None,
     return page.encode()
 
 
-def _row(graded: GradedRoll, defect: Defect) -> str:
+def _row(graded: GradedRoll, defect: DefectRow) -> str:
     """Made here, since the template is slow over a roll's thousands of rows."""
     return (
         f"<tr><td>{defect.id}<td>{defect.start_mm / graded.rules.unit.length_mm:.2f}<td>{defect.left_mm:.1f}"
         f"<td>{defect.end_mm - defect.start_mm:.1f} × {defect.right_mm - defect.left_mm:.1f}"
-        f"<td>{html.escape(defect.shape)}<td>{defect.score:.2f}<td>{html.escape(defect.mark)}"
-        f"<td>{'called false' if defect.called_false else graded.points(defect)}"
+        f"<td>{html.escape(defect.known_kind)}<td>{defect.score:.2f}<td>{html.escape(defect.mark)}"
+        f"<td>{graded.points(defect) if defect.standing == 'counts' else defect.standing}"
     )

@@ -5,10 +5,11 @@ from collections.abc import Iterable
 import cv2
 import numpy as np
 
-from edge_inspector.records.reports.reader import NotRecorded, Snapshot
+from edge_inspector.records.reader import NotRecorded
+from edge_inspector.records.rows import SnapshotRow
 
 OUTLINE_BGR = (0, 210, 255)
-CLEARANCE_PX = 7  # so that the outline hides none of the fault
+CLEARANCE_PX = 7  # so that the outline hides none of the defect
 
 
 def outlined_jpeg(image: np.ndarray, boxes: Iterable[tuple[int, int, int, int]], longest_px: int) -> bytes:
@@ -30,12 +31,12 @@ def outlined_jpeg(image: np.ndarray, boxes: Iterable[tuple[int, int, int, int]],
     return cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, 80])[1].tobytes()
 
 
-def decoded(snapshot: Snapshot) -> np.ndarray:
+def decoded(snapshot: SnapshotRow) -> np.ndarray:
     image = cv2.imdecode(np.frombuffer(snapshot.png, np.uint8), cv2.IMREAD_ANYCOLOR) if snapshot.png else None
     if image is None:
         raise NotRecorded("The picture is damaged.")
     return image
 
 
-def snapshot_jpeg(snapshot: Snapshot, longest_px: int) -> bytes:
-    return outlined_jpeg(decoded(snapshot), [snapshot[:4]], longest_px)
+def snapshot_jpeg(snapshot: SnapshotRow, longest_px: int) -> bytes:
+    return outlined_jpeg(decoded(snapshot), [snapshot.box], longest_px)

@@ -3,8 +3,8 @@
 import math
 from collections.abc import Iterable
 
-from edge_inspector.records.reports.graded_roll import GradedRoll
-from edge_inspector.roll.inspected_area import Patch
+from edge_inspector.reports.graded_roll import GradedRoll
+from edge_inspector.roll.patches import Patch
 
 MARGIN_PX = 8
 AXIS_PX = 24
@@ -37,12 +37,13 @@ def draw_map(graded: GradedRoll, width_px: int, cloth_px: int, strips: int = 1) 
 
     dot_px = 10 if len(graded.defects) < 300 * strips else 5
     dot = 'stroke-linejoin="round" stroke-linecap="round" stroke-width'
-    called_false = [defect.patch for defect in graded.defects if defect.called_false]
+    called_false = [defect.patch for defect in graded.defects if defect.standing in ("false", "mended")]
     parts = [
         path([Patch(0, graded.roll.length_mm, 0, graded.roll.width_mm)], 'fill="#fbf8f1" stroke="#7d8b96"'),
         path(graded.gaps, 'fill="url(#hatch)" stroke="#7d8b96"'),
         path(called_false, f'stroke="#4d5b66" {dot}="{dot_px}"'),
         path(called_false, f'fill="#fff" stroke="#fff" {dot}="{dot_px - 3}"'),
+        path((defect.patch for defect in graded.doubtful), f'fill="#ffc83d" stroke="#c77700" {dot}="{dot_px - 3}"'),
         path((defect.patch for defect in graded.counted), f'fill="#b3261e" stroke="#b3261e" {dot}="{dot_px}"'),
     ]
     step = _round_step(strip_mm / unit.length_mm * 90 / width_px)

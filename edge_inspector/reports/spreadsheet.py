@@ -5,12 +5,12 @@ import io
 import re
 from functools import lru_cache
 
-from edge_inspector.records.reports.documents import Document
+from edge_inspector.reports.documents import Document
 
 COLUMNS = (
     *("record", "loom", "roll", "style", "id", "start_mm", "end_mm", "left_mm", "right_mm", "points"),
     *("verdict", "points_per_100", "points_limit", "unit", "coverage_percent"),
-    *("score", "shape", "mark", "called_false", "camera", "time"),
+    *("score", "shape", "mark", "called_false", "camera", "time", "kind", "standing"),
 )
 _MONTH = "jan|feb|m[aä]r|apr|ma[yi]|jun|jul|aug|sep|o[ck]t|nov|de[cz]"
 # What a spreadsheet may turn into a formula, number, date or truth value.
@@ -39,6 +39,8 @@ def to_csv(report: Document) -> bytes:
         writer.writerow({"record": "piece"} | names | piece | roll["rules"] | limit | piece["grade"])
     for gap in report["not_inspected"]:
         writer.writerow({"record": "not inspected"} | names | gap)
+    for stretch in report["unknown_lengths"]:
+        writer.writerow({"record": "unknown length"} | names | stretch)
     for defect in report["defects"]:
         facts = {"style": as_text(defect["style"]), "camera": as_text(defect["camera"]), "time": defect["found_at"]}
         writer.writerow({"record": "defect"} | names | defect | facts)

@@ -1,0 +1,141 @@
+-- Format 1 to format 2.
+
+-- `origin_mm` is the head's place on the cloth, which runs on from roll to roll.
+ALTER TABLE rolls ADD COLUMN origin_mm REAL NOT NULL DEFAULT 0;
+ALTER TABLE rolls ADD COLUMN margin_mm REAL NOT NULL DEFAULT 0;
+ALTER TABLE rolls ADD COLUMN clock_was_set INTEGER NOT NULL DEFAULT 1;
+ALTER TABLE rolls ADD COLUMN order_number TEXT NOT NULL DEFAULT '';
+ALTER TABLE rolls ADD COLUMN customer TEXT NOT NULL DEFAULT '';
+ALTER TABLE rolls ADD COLUMN rules TEXT;
+UPDATE rolls SET origin_mm = coalesce((SELECT value FROM state WHERE id = 'origin_mm'), 0) - behind.mm
+FROM (SELECT id, total(length_mm * (ended_at IS NOT NULL)) OVER (ORDER BY id DESC) AS mm FROM rolls) AS behind
+WHERE behind.id = rolls.id;
+
+ALTER TABLE styles ADD COLUMN end_mm REAL NOT NULL DEFAULT 0;
+UPDATE styles SET end_mm = coalesce(
+    (SELECT start_mm FROM styles AS next WHERE next.roll_id = styles.roll_id AND next.id > styles.id ORDER BY id LIMIT 1),
+    (SELECT length_mm FROM rolls WHERE id = styles.roll_id)
+);
+
+ALTER TABLE defects ADD COLUMN kind TEXT NOT NULL DEFAULT 'other';
+ALTER TABLE defects ADD COLUMN action TEXT NOT NULL DEFAULT 'mark';
+ALTER TABLE defects ADD COLUMN mark_mm REAL;
+ALTER TABLE defects ADD COLUMN confirmed INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE defects ADD COLUMN mended INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE defects ADD COLUMN signed_off INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE defects ADD COLUMN kind_by_hand TEXT;
+ALTER TABLE defects ADD COLUMN points_by_hand INTEGER;
+ALTER TABLE defects ADD COLUMN added_by_hand INTEGER NOT NULL DEFAULT 0;
+UPDATE defects SET mark_mm = min((start_mm + end_mm) / 2, start_mm + 10) WHERE mark IN ('pending', 'marked');
+-- A place can lie near a change of style, so it is doubtful only if it is under every mark level that its style had.
+UPDATE defects SET action = 'doubt' WHERE mark = 'none'
+    AND score < (SELECT min(mark_level) FROM styles WHERE roll_id = defects.roll_id AND style = defects.style);
+CREATE INDEX defects_by_time ON defects (found_at);
+
+CREATE TABLE unknown_lengths (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    roll_id INTEGER NOT NULL REFERENCES rolls,
+    start_mm REAL NOT NULL,
+    end_mm REAL NOT NULL
+);
+CREATE INDEX unknown_lengths_by_roll ON unknown_lengths (roll_id);
+INSERT INTO unknown_lengths (roll_id, start_mm, end_mm) SELECT roll_id, start_mm, end_mm FROM faults WHERE kind = 'restart';
+
+CREATE TABLE stops (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    roll_id INTEGER NOT NULL REFERENCES rolls,
+    position_mm REAL NOT NULL,
+    style TEXT NOT NULL,
+    cause TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    message TEXT NOT NULL,
+    defect_id INTEGER REFERENCES defects,
+    trial INTEGER NOT NULL,
+    started_at REAL NOT NULL,
+    ended_at REAL
+);
+CREATE INDEX stops_by_roll ON stops (roll_id);
+
+-- The length that passed, by the quarter of an hour. Format 1 knows only when each roll began.
+CREATE TABLE woven (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    roll_id INTEGER NOT NULL REFERENCES rolls,
+    style TEXT NOT NULL,
+    at REAL NOT NULL,
+    length_mm REAL NOT NULL
+);
+CREATE INDEX woven_by_time ON woven (at);
+INSERT INTO woven (roll_id, style, at, length_mm)
+SELECT rolls.id, coalesce(style, ''), started_at, coalesce(end_mm - start_mm, length_mm)
+FROM rolls LEFT JOIN styles ON roll_id = rolls.id WHERE coalesce(end_mm - start_mm, length_mm) > 0;
+
+-- What people changed. `before` and `after` are JSON.
+CREATE TABLE edits (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    roll_id INTEGER NOT NULL REFERENCES rolls,
+    defect_id INTEGER REFERENCES defects,
+    field TEXT NOT NULL,
+    before TEXT NOT NULL,
+    after TEXT NOT NULL,
+    at REAL NOT NULL
+);
+CREATE INDEX edits_by_roll ON edits (roll_id);
+
+DROP TRIGGER defect_found;
+DROP TRIGGER defect_changed;
+DROP TRIGGER roll_ended;
+DROP TRIGGER roll_written_late;
+ALTER TABLE events RENAME TO old_events;
+CREATE TABLE events (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    kind TEXT NOT NULL,
+    roll_id INTEGER NOT NULL REFERENCES rolls,
+    defect_id INTEGER REFERENCES defects,
+    at REAL NOT NULL DEFAULT ((julianday('now') - 2440587.5) * 86400),
+    stop_id INTEGER REFERENCES stops
+);
+INSERT INTO events SELECT *, NULL FROM old_events;
+DROP TABLE old_events;
+
+CREATE TRIGGER defect_found AFTER INSERT ON defects BEGIN
+    INSERT INTO events (kind, roll_id, defect_id) VALUES ('defect', new.roll_id, new.id);
+END;
+CREATE TRIGGER defect_changed AFTER UPDATE ON defects
+WHEN (new.roll_id, new.revision, new.action, new.called_false, new.confirmed, new.mended, new.kind_by_hand, new.points_by_hand)
+IS NOT (old.roll_id, old.revision, old.action, old.called_false, old.confirmed, old.mended, old.kind_by_hand, old.points_by_hand)
+BEGIN
+    INSERT INTO events (kind, roll_id, defect_id) VALUES ('defect_changed', new.roll_id, new.id);
+END;
+CREATE TRIGGER roll_ended AFTER UPDATE ON rolls WHEN old.ended_at IS NULL AND new.ended_at IS NOT NULL BEGIN
+    INSERT INTO events (kind, roll_id) VALUES ('roll_ended', new.id);
+END;
+CREATE TRIGGER roll_written_late AFTER INSERT ON rolls WHEN new.ended_at IS NOT NULL BEGIN
+    INSERT INTO events (kind, roll_id) VALUES ('roll_ended', new.id);
+END;
+CREATE TRIGGER roll_changed AFTER UPDATE ON rolls WHEN old.ended_at IS NOT NULL AND old.rules IS NOT NULL
+AND (new.name, new.order_number, new.customer, new.rules) IS NOT (old.name, old.order_number, old.customer, old.rules)
+BEGIN
+    INSERT INTO events (kind, roll_id) VALUES ('roll_changed', new.id);
+END;
+CREATE TRIGGER stop_began AFTER INSERT ON stops BEGIN
+    INSERT INTO events (kind, roll_id, stop_id) VALUES ('stop', new.roll_id, new.id);
+    INSERT INTO events (kind, roll_id, stop_id) SELECT 'stop_ended', new.roll_id, new.id WHERE new.ended_at IS NOT NULL;
+END;
+CREATE TRIGGER stop_ended AFTER UPDATE ON stops WHEN old.ended_at IS NULL AND new.ended_at IS NOT NULL BEGIN
+    INSERT INTO events (kind, roll_id, stop_id) VALUES ('stop_ended', new.roll_id, new.id);
+END;
+
+-- A sensitivity goes to the bundle that last ran under its style's name.
+UPDATE state SET value = (
+    SELECT json_group_object(bundle_sha256, level.value) FROM json_each(state.value) AS level
+    JOIN styles ON styles.id = (SELECT max(id) FROM styles WHERE style = level.key) WHERE level.value IS NOT NULL
+) WHERE id = 'record_levels';
+
+-- An alarm and a stop become a list of alarms.
+INSERT INTO state
+SELECT 'alarms', json_object(
+    'trial', coalesce((SELECT trial FROM styles ORDER BY id DESC LIMIT 1), 0),
+    'last_id', 2,
+    'waiting', json_group_array(json_object('id', latch.key + 1, 'cause', 'defect', 'message', latch.value, 'stops', latch.key))
+) FROM state, json_each(state.value) AS latch WHERE state.id = 'latches' AND latch.value IS NOT NULL;
+DELETE FROM state WHERE id IN ('latches', 'origin_mm');
