@@ -1,0 +1,1 @@
+"""Gives each defect its kind, from how it looks."""

@@ -1,0 +1,1 @@
+"""Fits the weights that name defects, on drawn ones."""

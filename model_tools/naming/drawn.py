@@ -1,0 +1,218 @@
+"""Draws each kind of defect as real ones look. Each function gives where it drew; the warp runs down the canvas."""
+
+import math
+from collections.abc import Callable
+
+import cv2
+import numpy as np
+
+from model_tools.naming.canvas import Canvas, between, ripple
+
+_WHITE = np.full(3, math.log(245))
+
+
+def _place(canvas: Canvas, spread: float = 0.3) -> np.ndarray:
+    return np.array(canvas.shape[::-1]) * (0.5 + canvas.rng.uniform(-spread, spread, 2))
+
+
+def _blob(canvas: Canvas, at: np.ndarray, radii: tuple[float, float], turn: float, ragged: float) -> np.ndarray:
+    """1 in the middle and 0 on the outline, negative beyond."""
+    x, y = (axis - float(middle) for axis, middle in zip(canvas.grid, at, strict=True))
+    cos, sin = math.cos(turn), math.sin(turn)
+    radius = np.hypot((x * cos + y * sin) / radii[0], (y * cos - x * sin) / radii[1])
+    return 1 - radius * (1 + ragged * ripple(canvas.rng, canvas.shape, max(3, min(radii) * 0.7)).clip(-2, 2))
+
+
+def _stroke(
+    cover: np.ndarray, canvas: Canvas, at: np.ndarray, turn: float, size: tuple[float, float], curl: float
+) -> None:
+    """`size` is its length and width."""
+    headings = turn + np.cumsum(canvas.rng.normal(canvas.rng.normal(0, curl / 2), curl, 12))
+    points = np.cumsum(np.column_stack([np.cos(headings), np.sin(headings)]) * size[0] / 12, axis=0)
+    points = (points - points.mean(axis=0) + at) * 8
+    cv2.polylines(cover, [points.astype(np.int32)], False, 255, max(1, round(size[1])), cv2.LINE_AA, 3)
+
+
+def _blank(canvas: Canvas) -> np.ndarray:
+    return np.zeros(canvas.shape, np.uint8)
+
+
+def _soft(cover: np.ndarray, sigma: float) -> np.ndarray:
+    return cv2.GaussianBlur(cover.astype(np.float32) / 255, (0, 0), sigma)
+
+
+def _lay_yarn(canvas: Canvas, cover: np.ndarray, colour: np.ndarray, shadow: float) -> None:
+    """Something that lies on the cloth, and casts a shadow."""
+    canvas.tint(np.roll(cv2.blur(cover, (3, 3)), canvas.rng.integers(-3, 4, 2), (0, 1)), -shadow)
+    canvas.paint(cover, colour, canvas.rng.uniform(0, 0.4))
+
+
+def hole(canvas: Canvas) -> np.ndarray:
+    rng = canvas.rng
+    is_open = rng.random() < 0.5
+    radius, long = between(rng, 6 if is_open else 13, min(canvas.shape) * 0.27), between(rng, 1, 2.6)
+    at, turn = _place(canvas, 0.3 if radius < 25 else 0.48), rng.integers(2) * math.pi / 2 + rng.normal(0, 0.25)
+    depth = _blob(canvas, at, (radius * long**0.7, radius / long**0.3), turn, rng.uniform(0.03, 0.22))
+    cover, is_frayed = np.clip(depth * radius / 1.5 + 0.5, 0, 1), not is_open or rng.random() < 0.55
+    usual, yarns = canvas.usual, sorted((canvas.some_yarn() for _ in range(5)), key=np.sum)
+    if is_frayed:
+        pull = np.clip(depth + 0.6, 0, 1) * between(rng, 1.5, 3 + radius / 5)
+        canvas.displace(*(pull * ripple(rng, canvas.shape, between(rng, 7, 12 + radius)) for _ in range(2)))
+    if is_open:
+        behind = _WHITE + 0.1 if rng.random() < 0.18 else np.minimum(usual - between(rng, 0.9, 2.8), 3.9)
+        canvas.paint(cover, behind, rng.choice([0, rng.uniform(0, 0.45)]))
+    else:  # the threads are broken and pulled, and more cloth or a pale table lies behind
+        canvas.paint(cover * rng.uniform(0, 0.8), yarns[rng.integers(5)] + rng.normal(-0.05, 0.12), 0.3)
+    for _ in range(3 if is_frayed else 0):
+        fibres, heading = _blank(canvas), turn + rng.integers(2) * math.pi / 2
+        rim = np.argwhere((depth > -0.1) & (depth < (0.15 if is_open else 1)))[:, ::-1]
+        for spot in rng.choice(rim, int(1 + radius * rng.uniform(0.05, 0.25))) if len(rim) else ():
+            size = (between(rng, 6, 8 + radius * 1.3), between(rng, 1, 4))
+            _stroke(fibres, canvas, spot, heading + rng.normal(0, 0.4), size, 0.15)
+        colour = yarns[rng.choice([4, 4, 3, 1])] + rng.uniform(-0.05, 0.22)
+        _lay_yarn(canvas, _soft(fibres, 0.6), colour, between(rng, 0.12, 0.7))
+    return depth > -0.1
+
+
+def stain(canvas: Canvas) -> np.ndarray:
+    rng, form, side = canvas.rng, canvas.rng.random(), min(canvas.shape)
+    if form < 0.58:
+        radius, long = between(rng, 6, side * 0.45), between(rng, 1, 2.5)
+        depth = _blob(canvas, _place(canvas, 0.42), (radius * long, radius), rng.uniform(0, 4), rng.uniform(0, 0.25))
+        cover = np.clip(depth * between(rng, 1.2, 8) + 0.5, 0, 1)
+    else:  # smears, pen strokes and splashes
+        marks, radius, at, turn = _blank(canvas), between(rng, 2.5, side / 10), _place(canvas), rng.uniform(0, 4)
+        for _ in range(rng.choice([1, 1, 2, 3, 5])):
+            size = (between(rng, 8 * radius**0.7, 1.2 * side) if form < 0.93 else radius, 2 * radius)
+            spot, heading = at + rng.normal(0, 3 * radius, 2), turn + rng.normal(0, 0.5)
+            _stroke(marks, canvas, spot, heading, size, between(rng, 0.05, 0.3))
+        cover = _soft(marks, between(rng, 0.8, 1 + radius / 2))
+    drawn = cover > 0.3
+    cover = cover * (1 + rng.uniform(0, 0.3) * ripple(rng, canvas.shape, between(rng, 4, 40), between(rng, 4, 40)))
+    strength = between(rng, canvas.faintest * (1 + 6 / radius), max(1.1, 3 * canvas.faintest))
+    change = np.full(3, -strength if rng.random() < 0.93 else min(strength, 0.25))
+    if rng.random() < 0.5:  # a dye takes some colours and leaves the others
+        change *= rng.permutation([rng.uniform(-0.1, 0.5), rng.uniform(0, 1), 1.2])
+    if rng.random() < 0.3:  # ink or grease hides part of the pattern
+        canvas.paint(cover.clip(0, 1) * rng.uniform(0.2, 0.7), canvas.usual, 0.9)
+    canvas.tint(cover, change)
+    return drawn
+
+
+def _along_a_pick(canvas: Canvas, widest_px: float) -> np.ndarray:
+    rng, (x, y), (at_x, at_y) = canvas.rng, canvas.grid, _place(canvas, 0.4)
+    half_px = between(rng, 0.7, 4) if rng.random() < 0.6 else between(rng, 3, widest_px / 2)
+    reach_px = 9999 if rng.random() < 0.5 else max(between(rng, 28, canvas.shape[1] / 2), half_px * 2.6)
+    wander = ripple(rng, (1, canvas.shape[1]), 1, between(rng, 25, 250)) * between(rng, 0.1, 1.5)
+    off = y - float(at_y) - (x - float(at_x)) * float(rng.normal(0, 0.02)) - wander
+    ends = np.clip((reach_px - abs(x - float(at_x))) / between(rng, 2, 20) + 0.5, 0, 1)
+    cover = np.clip((half_px - abs(off)) / between(rng, 0.8, 1 + half_px / 2) + 0.5, 0, 1) * ends
+    drawn, form = cover > 0.3, rng.random()
+    if rng.random() < 0.4:  # it comes and goes
+        cover = cover * (0.7 + 0.4 * ripple(rng, canvas.shape, 8 * half_px, between(rng, 5, 40))).clip(0, 1)
+    if form < 0.35:  # the neighbours close up, or lie apart
+        canvas.displace(
+            cover * rng.uniform(-3, 3), np.tanh(off / half_px) * ends * rng.uniform(-1, 1) * min(half_px, 4)
+        )
+    if form > 0.88 and half_px > 2:  # the other threads float loose across it
+        canvas.displace(*(cover * 2 * ripple(rng, canvas.shape, 12, 5) for _ in range(2)))
+        canvas.weave += cover * ripple(rng, canvas.shape, 9, 2.5) * between(rng, 1, 3) * canvas.faintest
+    if 0.2 < form < 0.7:
+        canvas.paint(cover * rng.uniform(0.4, 1), canvas.some_yarn(), rng.uniform(0, 0.7))
+    strength = between(rng, 0.7 * canvas.faintest, 1.5 if form < 0.7 else 0.5)
+    canvas.tint(cover, -strength if rng.random() < 0.6 else min(strength, 0.7))
+    if rng.random() < 0.12:  # yarn of another colour
+        canvas.tint(cover, rng.normal(0, 0.25, 3))
+    if rng.random() < 0.15:  # the broken end of the thread
+        spot = np.array([at_x + rng.uniform(-1, 1) * min(reach_px, 50), at_y])
+        canvas.tint(np.clip(_blob(canvas, spot, (5, 8), 0, 0.3) * 2, 0, 1), rng.choice([-0.35, 0.3]))
+    return drawn
+
+
+def pick(canvas: Canvas) -> np.ndarray:
+    return _along_a_pick(canvas, 64)
+
+
+def end(canvas: Canvas) -> np.ndarray:
+    turned = canvas.turned()
+    drawn = _along_a_pick(turned, 28)
+    back = turned.turned()
+    canvas.weave, canvas.colours = back.weave, back.colours
+    return drawn.T
+
+
+def knot(canvas: Canvas) -> np.ndarray:
+    """Also neps, fuzz balls and slubs."""
+    rng, at = canvas.rng, _place(canvas, 0.4)
+    is_light, turn = rng.random() < 0.5, rng.integers(2) * math.pi / 2 + rng.normal(0, 0.15)
+    radius = between(rng, 1.8, 14 if is_light else 6)
+    radii = (radius * between(rng, 1, 1.5 if radius > 5 else 4), radius)
+    if is_light and rng.random() < 0.2:
+        radii, turn = (between(rng, 18, 70), between(rng, 2.5, 6)), rng.normal(0, 0.02)
+    depth = _blob(canvas, at, radii, turn, rng.uniform(0, 0.2))
+    cover = np.clip(depth * between(rng, 1.2, 5) + 0.5, 0, 1)
+    if rng.random() < 0.4:
+        canvas.displace(*(np.clip(depth + 1.5, 0, 1) * ripple(rng, canvas.shape, 9) for _ in range(2)))
+    change = between(rng, 1.5 * canvas.faintest, max(0.6, 3 * canvas.faintest)) * (1 if is_light else -1)
+    colour = canvas.colours[int(at[1]), int(at[0])] + change
+    colour = _WHITE - 0.1 if is_light and rng.random() < 0.15 else colour
+    _lay_yarn(canvas, cover, colour, rng.choice([0, rng.uniform(0, 0.35)]))
+    canvas.weave += cover * ripple(rng, canvas.shape, 3) * rng.uniform(0, 0.08)
+    return depth > -0.1
+
+
+def seam(canvas: Canvas) -> np.ndarray:
+    """Two pieces sewn together, right across. A print often misses the cloth beside it."""
+    rng, (x, y), (_, at_y) = canvas.rng, canvas.grid, _place(canvas, 0.38)
+    bend = ripple(rng, (1, canvas.shape[1]), 1, between(rng, 60, 300)) * between(rng, 0.4, 5)
+    off = y - float(at_y) - (x - x.mean()) * float(rng.normal(0, rng.choice([0.03, 0.03, 0.15]))) - bend
+    half_px = between(rng, 5, min(28, canvas.shape[0] / 7))
+    if rng.random() < 0.6:
+        canvas.displace((off > 0) * rng.uniform(-20, 20), (off > 0) * rng.uniform(-20, 20))
+    pucker = np.exp(-abs(off) / (2 * half_px))
+    canvas.weave += pucker * ripple(rng, canvas.shape, 40, between(rng, 6, 25)) * rng.uniform(0, 0.1)
+
+    def band(middle_px: float, half_width_px: float, ragged: float = 0.0) -> np.ndarray:
+        rim = half_width_px * (1 + ragged * ripple(rng, canvas.shape, 30, between(rng, 5, 40)))
+        return np.clip((rim - abs(off - middle_px)) / (1 + ragged * half_width_px) + 0.5, 0, 1)
+
+    drawn, is_bare = band(0, half_px + 2) > 0.5, rng.random() < (0.7 if canvas.is_printed else 0.35)
+    for _ in range(rng.integers(1, 3) if is_bare else 0):
+        bare = band(rng.normal(0, 1.3 * half_px), between(rng, 4, 2.5 * half_px), rng.uniform(0.05, 0.5))
+        canvas.paint(bare * rng.uniform(0.6, 1), _WHITE + rng.uniform(-0.15, 0.15), 0.6)
+        drawn |= bare > 0.5
+    if rng.random() < 0.5:
+        canvas.paint(band(0, half_px) * rng.uniform(0.3, 1), canvas.some_yarn() + rng.uniform(-0.1, 0.4), 0.7)
+    canvas.tint(band(half_px * rng.choice([-1, 1]), between(rng, 1, 4), 0.25), -between(rng, 0.08, 0.9))
+    thread = _WHITE + rng.uniform(-0.2, 0.15) if rng.random() < 0.65 else canvas.usual + rng.choice([-0.9, 0.5])
+    phase = x * (2 * math.pi / between(rng, 6, 18)) + 0.5 * ripple(rng, canvas.shape, 99, 30)
+    for middle_px in half_px * rng.uniform(0.3, 0.9) * np.array([-1, 1, 0][: rng.integers(1, 4)]):
+        stitches = np.clip(2 * np.sin(phase + off * float(rng.normal(0, 0.3))) + rng.uniform(-0.5, 1.5), 0, 1)
+        _lay_yarn(
+            canvas, band(middle_px, between(rng, 1.2, 0.7 * half_px), 0.15) * stitches, thread, rng.uniform(0, 0.4)
+        )
+    return drawn
+
+
+def other(canvas: Canvas) -> np.ndarray:
+    """A crease that follows neither thread, a loose thread, or ink that is missing from a print."""
+    rng, marks, form = canvas.rng, _blank(canvas), canvas.rng.random()
+    if canvas.is_printed and form < 0.5:
+        depth = _blob(canvas, _place(canvas), (between(rng, 10, 45), between(rng, 10, 45)), 0, 0.25)
+        canvas.paint(np.clip(depth * 4 + ripple(rng, canvas.shape, 3), 0, 1) * (depth > -0.2), _WHITE - 0.15, 1)
+        return depth > 0
+    if form < 0.7:
+        _stroke(marks, canvas, _place(canvas), rng.uniform(0, 4), (between(rng, 50, 250), between(rng, 1, 3.5)), 0.35)
+        colour = canvas.usual + rng.choice([0.6, 0.6, -1.2]) + rng.normal(0, 0.2, 3)
+        _lay_yarn(canvas, _soft(marks, 0.5), colour, rng.uniform(0, 0.3))
+        return marks > 0
+    turn = rng.uniform(0.35, 1.2) * rng.choice([-1, 1])
+    _stroke(marks, canvas, _place(canvas), turn, (between(rng, 120, 500), between(rng, 3, 10)), 0.015)
+    ridge = _soft(marks, between(rng, 1, 4))
+    canvas.tint(ridge - np.roll(ridge, 6, int(abs(turn) > 0.8)), between(rng, 2, 5) * canvas.faintest)
+    return ridge > 0.2
+
+
+DRAW: dict[str, Callable[[Canvas], np.ndarray]] = {
+    draw.__name__: draw for draw in (hole, stain, end, pick, knot, seam, other)
+}
