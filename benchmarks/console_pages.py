@@ -17,21 +17,20 @@ import click
 from playwright.sync_api import Browser
 
 from edge_inspector.cli.services import serve
-from edge_inspector.line.api import Picture, StyleStatus
+from edge_inspector.line.api import Picture
 from edge_inspector.simulation.stills import still_frame
 from tests.console.browser import chromium
 from tests.console.client import Console
-from tests.console.stand_in import StandInLine, settings_for
+from tests.console.stand_in import TWILL, StandInLine, settings_for
 from tests.reports.made_records import making
 
 # What shows that each page has its data. The roll's includes the map and every snapshot.
 LOADED = {
-    "#now": "document.querySelector('#now-grade .verdict') && document.querySelector('#pictures img').naturalWidth",
-    "#roll": "document.querySelector('.defect') && [...document.querySelectorAll('#page-roll img')]"
-    ".every((image) => image.naturalWidth)",
+    "#now": "document.querySelector('#now-grade .verdict') && document.querySelector('#pictures img')?.naturalWidth",
+    "#roll": "[...document.querySelectorAll('#page-roll img')].filter((image) => image.naturalWidth).length == 13",
     "#rolls": "document.querySelector('#rolls a')",
     "#style": "document.querySelector('#what-if td') && document.querySelector('#styles div')",
-    "#setup": "document.querySelector('#zones span') && document.querySelector('#detail').naturalWidth",
+    "#setup": "document.querySelector('#zones span') && document.querySelector('#detail img')?.naturalWidth",
 }
 
 
@@ -66,7 +65,7 @@ def slowest_and_median(work: Callable[[], object], repeats: int) -> str:
 def time_console(browser: Browser, folder: Path, rolls: int, repeats: int) -> None:
     line = StandInLine()
     line.shown = Picture(1, still_frame(size=(1456, 1088))[0], 0, None, ())
-    line.change(roll_id=rolls, style=StyleStatus("twill", Path(), "ab" * 32, "segmenter", 0.7, 1.0, 1.2))
+    line.change(roll_id=rolls, style=TWILL)
     with serve(settings_for(folder, console={"port": 0}), line) as address, browser.new_page() as page:
         console = Console(address)
         console.ok("GET", "status")

@@ -8,24 +8,29 @@ from werkzeug.exceptions import HTTPException, Unauthorized
 from edge_inspector.console.access import SESSION_S, Access, cookie_name
 from edge_inspector.console.backend import Backend
 from edge_inspector.console.other_sites import require_own_host, require_own_site
-from edge_inspector.console.refusal import Refusal
-from edge_inspector.console.routes import defects, live, monitoring, rolls, styles, teaching
+from edge_inspector.console.refusal import OF_THE_LINE, Refusal
+from edge_inspector.console.routes import defects, language, live, monitoring, rolls, styles, teaching
 from edge_inspector.console.routes.exchange import Values, read
 from edge_inspector.errors import InputError
+from edge_inspector.line.api import Refused
 from edge_inspector.line.client import LineUnavailable
 from edge_inspector.plant.feed import Feed
 from edge_inspector.plant.metrics import LineCollector
 from edge_inspector.records.reader import NotRecorded
+from edge_inspector.records.writer import NotStored
 
-OPEN_TO_ALL = {"page", "static", "sign_in", "sign_out", "monitoring.health"}  # these tell nothing of the cloth
+# None of these tells anything about the cloth.
+OPEN_TO_ALL = {"page", "static", "sign_in", "sign_out", "monitoring.health", "language.languages", "language.words"}
 HEADERS = {
     "Cache-Control": "no-store",
-    "Content-Security-Policy": "default-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'",
+    "Content-Security-Policy": (
+        "default-src 'self'; img-src 'self' blob:; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+    ),
     "Cross-Origin-Resource-Policy": "same-origin",
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
-STATUS_CODES = {NotRecorded: 404, InputError: 400, LineUnavailable: 503, OSError: 507}
+STATUS_CODES = {NotRecorded: 404, NotStored: 507, InputError: 400, LineUnavailable: 503, OSError: 507}
 
 
 class SignIn(Values):
@@ -38,7 +43,7 @@ def create_app(backend: Backend, access: Access, feed: Feed | None, largest_uplo
     registry = CollectorRegistry()
     registry.register(LineCollector(backend.line.status_if_answering, backend.graded, feed))
     app.extensions.update(backend=backend, metrics=registry)
-    for module in (live, rolls, defects, styles, teaching, monitoring):
+    for module in (live, rolls, defects, styles, teaching, monitoring, language):
         app.register_blueprint(module.routes)
 
     @app.before_request
@@ -93,6 +98,11 @@ def _explain(error: Exception) -> Response:
         response.status_code = error.status
         if error.status == 429:
             response.headers["Retry-After"] = "60"
+        return response
+    if isinstance(error, Refused) and error.code in OF_THE_LINE:
+        status, words = OF_THE_LINE[error.code]
+        response = jsonify(error=str(error), words=words, figures=error.figures)
+        response.status_code = status
         return response
     response = jsonify(error=f"Storage failed: {error.strerror}." if isinstance(error, OSError) else str(error))
     response.status_code = next(code for kind, code in STATUS_CODES.items() if isinstance(error, kind))

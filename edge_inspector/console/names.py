@@ -7,6 +7,8 @@ from unicodedata import category, normalize
 from pydantic import AfterValidator, StringConstraints
 from pydantic_core import PydanticCustomError
 
+from edge_inspector.names import folded
+
 
 def _clean(name: str) -> str:
     if any(category(character) == "Cc" for character in name):
@@ -15,11 +17,6 @@ def _clean(name: str) -> str:
 
 
 Name = Annotated[str, StringConstraints(strip_whitespace=True, max_length=80), AfterValidator(_clean)]
-
-
-def folded(name: str) -> str:
-    """The same whatever its case, its spaces, and the way a keyboard composes accents, digits and the Turkish i."""
-    return " ".join(normalize("NFKC", name).replace("İ", "i").replace("ı", "i").casefold().split())
 
 
 def as_known(typed: str, known: Iterable[str]) -> str:

@@ -15,11 +15,11 @@ from pathlib import Path
 
 import cv2
 
-from edge_inspector.console.names import folded
 from edge_inspector.console.storage import MB, require_room
 from edge_inspector.console.words import translatable
 from edge_inspector.files import write_atomically
 from edge_inspector.imaging.orientation import quarter_turn
+from edge_inspector.names import folded
 from edge_inspector.records.reader import NotRecorded, reading
 from edge_inspector.reports.pictures import decoded
 from edge_inspector.settings.schema import Settings

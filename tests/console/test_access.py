@@ -44,13 +44,14 @@ def test_only_loopback_goes_without_a_password(section):
 def test_every_route_but_the_empty_page_demands_the_password(make_client, tmp_path):
     client = make_client(Access(PASSWORD, tmp_path))
     values = {"index": 0, "roll_id": 1, "defect_id": 1, "style_id": "a", "form": "csv", "filename": "main.js"}
+    values["code"] = "es"
     answering = set()
     for rule in client.application.url_map.iter_rules():
         _, path = rule.build(values, append_unknown=False)
         for method in rule.methods - {"HEAD", "OPTIONS"}:
             with client.open(path, method=method, json={}) as response:
                 answering |= set() if response.status_code == 401 else {path}
-    assert answering == {"/", "/static/main.js", "/api/session", "/healthz"}
+    assert answering == {"/", "/static/main.js", "/api/session", "/healthz", "/words", "/words/es"}
 
 
 def test_signing_in_lasts_until_the_password_changes(make_client, tmp_path):

@@ -26,8 +26,8 @@ from tests.reports.made_records import making, snapshot_png
 
 
 @pytest.fixture
-def line():
-    return StandInLine()
+def line(tmp_path):
+    return StandInLine(tmp_path)
 
 
 @pytest.fixture
@@ -55,10 +55,13 @@ def metrics(client):
     }
 
 
-@pytest.mark.parametrize(("level", "expected"), [(1, (2, 1, 13)), (0.8, (3, 1, 14)), (1.5, (1, 0, 12))])
+@pytest.mark.parametrize(("level", "expected"), [(1, (2, 0, 1, 13)), (0.8, (2, 1, 1, 13)), (1.5, (1, 0, 0, 12))])
 def test_what_another_sensitivity_would_have_done(client, level, expected):
     outcome = client.get(f"/api/rolls/1/what-if?level={level}").json["at_level"]
-    assert (outcome["defect_count"], outcome["false_count"], outcome["grade"]["points"]) == expected
+    assert (
+        *(outcome[f"{which}_count"] for which in ("defect", "doubtful", "false")),
+        outcome["grade"]["points"],
+    ) == expected
 
 
 def test_a_change_to_a_defect_shows_in_the_very_next_grade(client, tmp_path):
@@ -73,6 +76,7 @@ def test_defects_come_in_pages_from_any_place(client):
         return [defect["id"] for defect in client.get(f"/api/rolls/1/defects?{query}").json["defects"]]
 
     assert (ids("limit=2"), ids("offset=2"), ids("near_mm=21000")) == ([3, 2], [1], [2, 1])
+    assert (ids("from=2"), ids("only=false"), ids("only=false&ids=1,2")) == ([2, 1], [2], [2, 1])
 
 
 def test_rolls_come_in_pages_and_searches_are_plain_text(client, tmp_path):
@@ -83,6 +87,18 @@ def test_rolls_come_in_pages_and_searches_are_plain_text(client, tmp_path):
     second = client.get(f"/api/rolls?limit=3&before={first['next_before']}").json
     assert ([roll["id"] for roll in first["rolls"] + second["rolls"]], second["next_before"]) == ([4, 3, 2, 1], None)
     assert [roll["name"] for roll in client.get("/api/rolls?search=%25").json["rolls"]] == ["100% wool"]
+
+
+def test_an_exact_name_comes_first_and_pages_miss_nothing(client, tmp_path):
+    with making(tmp_path) as made:
+        for name in ("R10", "r1", "R11", "R12"):
+            made.roll(name)
+    names, query = [], ""
+    while query is not None:
+        page = client.get(f"/api/rolls?search=R1&limit=1{query}").json
+        names += [roll["name"] for roll in page["rolls"]]
+        query = page["next_before"] and f"&before={page['next_before']}"
+    assert names == ["r1", "R12", "R11", "R10"]
 
 
 def test_the_map_puts_marks_where_the_defects_are(client):
@@ -152,6 +168,9 @@ def test_a_hung_loop_is_not_reported_as_running(client, line):
         ("GET /api/rolls/1/cut-plan?shortest_piece=nan", None, 400, "shortest_piece"),
         ("GET /api/teaching.zip?style=..", None, 404, "No good cloth"),
         ("PATCH /api/defects/9", {"called_false": True}, 404, "no defect"),
+        ("PATCH /api/defects/1", {"points": 5}, 400, "points: The number must be 4 or less."),
+        ("GET /api/rolls/1/defects?ids=1,x", None, 400, "ids"),
+        ("GET /api/rolls?since=yesterday", None, 400, "since"),
         ("PATCH /api/defects/1", [], 400, "body"),
         ("POST /api/rolls/2/end", {}, 409, "not on the loom"),
         ("POST /api/rolls/1/end", {"next_name": "a\nb"}, 400, "line break"),

@@ -3,32 +3,44 @@
 from dataclasses import asdict
 
 from flask import Blueprint, Response
+from pydantic import Field
 from werkzeug.exceptions import NotFound
 
 from edge_inspector.console.backend import backend
 from edge_inspector.console.camera_aid import measure_picture
-from edge_inspector.line.api import Picture
+from edge_inspector.console.routes.exchange import Values, read
+from edge_inspector.line.api import Alarm, Picture
 from edge_inspector.plant.status_document import status_document
 from edge_inspector.reports.documents import Document
 from edge_inspector.reports.graded_roll import rules_from
 from edge_inspector.reports.pictures import outlined_jpeg
+from edge_inspector.roll.kinds import USUAL_CAUSES
 
 routes = Blueprint("live", __name__, url_prefix="/api")
 LIVE_PX = 960
 DETAIL_PX = 300, 400
 
 
+class Acknowledging(Values):
+    up_to: int | None = Field(None, ge=0)
+
+
 @routes.get("/status")
 def status() -> Document:
-    now = backend().line.status()
-    recording = now.recording and {key: getattr(now.recording, key) for key in ("active", "saved", "wanted", "error")}
-    unit = rules_from(backend().settings.grading).unit.symbol
-    return status_document(now) | {"cameras": now.cameras, "recording": recording, "unit": unit}
+    now, settings = backend().line.status(), backend().settings
+    told = "active", "saved", "wanted", "ended", "error"
+    return status_document(now) | {
+        "alarms": [asdict(alarm) | {"advice": _advice(alarm)} for alarm in now.alarms],
+        "cameras": now.cameras,
+        "recording": now.recording and {key: getattr(now.recording, key) for key in told},
+        "unit": rules_from(settings.grading.for_style(now.style.name if now.style else None)).unit.symbol,
+        "has_password": settings.console.password_file is not None,
+    }
 
 
 @routes.post("/acknowledge")
 def acknowledge() -> Document:
-    backend().line.commands.acknowledge()
+    backend().line.commands.acknowledge(read(Acknowledging).up_to)
     return {}
 
 
@@ -54,6 +66,10 @@ def detail(index: int) -> Response:
 @routes.get("/cameras/<int:index>/aid")
 def aid(index: int) -> Document:
     return asdict(measure_picture(_picture(index).newest))
+
+
+def _advice(alarm: Alarm) -> str | None:
+    return None if alarm.cause == "fault" else USUAL_CAUSES.get(alarm.kind)
 
 
 def _picture(index: int) -> Picture:

@@ -1,6 +1,7 @@
-"""Styles: uploading and switching bundles, and their sensitivity."""
+"""Styles: uploading and switching bundles, their sensitivity, and their response to each kind."""
 
 import logging
+from typing import Literal
 
 from flask import Blueprint, current_app, request
 from pydantic import Field
@@ -11,7 +12,9 @@ from edge_inspector.console.routes.exchange import Values, read
 from edge_inspector.console.style_library import StoredStyle
 from edge_inspector.errors import InputError
 from edge_inspector.line.api import StyleStatus
+from edge_inspector.names import folded
 from edge_inspector.reports.documents import Document, timestamp
+from edge_inspector.roll.kinds import Response
 
 log = logging.getLogger(__name__)
 routes = Blueprint("styles", __name__, url_prefix="/api")
@@ -23,6 +26,17 @@ class Choice(Values):
 
 class Sensitivity(Values):
     level: float | None = Field(gt=0)
+
+
+class Reaction(Values):
+    action: Literal["ignore", "record", "alarm", "mark", "stop"]
+    least_mm: float = Field(0, ge=0)
+    quiet: bool = False
+
+
+class Responses(Values):
+    style: str | None = None  # the style that they were chosen for
+    responses: dict[str, Reaction | None]
 
 
 @routes.get("/styles")
@@ -73,6 +87,33 @@ def switch() -> Document:
 def sensitivity() -> Document:
     backend().line.commands.set_sensitivity(read(Sensitivity).level)
     return {}
+
+
+@routes.get("/responses")
+def responses() -> Document:
+    style = _running()
+    return {"style": style.name, "responses": [{"kind": kind, **vars(each)} for kind, each in style.responses.items()]}
+
+
+@routes.put("/responses")
+def set_responses() -> Document:
+    """Stops go first: the line refuses them if it has no relay, and then nothing has changed."""
+    asked = read(Responses)
+    with backend().changing:
+        style = _running()
+        if asked.style is not None and folded(asked.style) != folded(style.name):
+            raise Refusal("The style has changed meanwhile. Nothing was saved.", status=409)
+        if unknown := asked.responses.keys() - style.responses.keys():
+            raise Refusal("That value cannot be used.", key="responses", detail=f"no kind is called {min(unknown)}")
+        for kind, each in sorted(asked.responses.items(), key=lambda pair: not pair[1] or pair[1].action != "stop"):
+            backend().line.commands.set_response(kind, Response(**each.model_dump()) if each else None)
+    return responses()
+
+
+def _running() -> StyleStatus:
+    if style := backend().line.status().style:
+        return style
+    raise Refusal("Choose a style first.", status=409)
 
 
 def _document(style: StoredStyle, running: StyleStatus | None) -> Document:

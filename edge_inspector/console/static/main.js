@@ -1,127 +1,101 @@
-// The state banner, and the choice of page.
+// The frame around every page: the tabs, the language, signing in and out, and messages.
 
-import { call, get } from "./api.js";
-import { $, action, fill, say } from "./dom.js";
-import * as now from "./now.js";
-import * as roll from "./roll.js";
-import * as rolls from "./rolls.js";
-import * as setup from "./setup.js";
-import * as style from "./style.js";
+import { call } from "./api.js";
+import { banner, faultStrip, shownState } from "./banner.js";
+import { field, formDialog, notice, plainButton, submitButton, submitting } from "./controls.js";
+import { keepListening } from "./link.js";
+import * as now from "./pages/now.js";
+import * as roll from "./pages/roll.js";
+import * as rolls from "./pages/rolls.js";
+import * as setup from "./pages/setup.js";
+import * as style from "./pages/style.js";
+import { act, data, drawWith, openDialog, openPage, redraw, state } from "./store.js";
+import { tags } from "./view.js";
+import { chooseLanguage, language, languages, loadLanguage, t } from "./words.js";
 
+const { a, dialog, div, footer, form, h2, header, main, nav, option, p, section, select, strong } = tags;
 const PAGES = { now, roll, rolls, style, setup };
-const POLL_MS = 500;
-const STALE_MS = 3000;
-const TITLES = { running: "Running", starting: "Starting", standing: "Standing", trial: "Trial", alarm: "Alarm", fault: "Fault" };
+const signingIn = {};
 
-let status;
-let heardAt = Date.now();
-let page;
-let refreshedAt = 0;
-let refreshing = null;
+const pageName = () => Object.keys(PAGES).find((name) => PAGES[name] === state.page);
 
-function showBanner(state, title, detail) {
-  document.body.dataset.state = state;
-  $("state-icon").setAttribute("href", `#icon-${state === "starting" ? "standing" : state}`);
-  fill("state", title);
-  fill("state-detail", detail);
-  document.title = `${title} · ${$("loom").textContent}`;
+function view() {
+  const { status, link, page, own } = state;
+  const { look, title } = shownState();
+  document.title = `${title} · ${status?.loom ?? t("Fabric inspector")}`;
+  Object.assign(document.body.dataset, { state: look, page: pageName() });
+  const isLive = link === "live";
+  return [
+    top(),
+    banner(),
+    isLive && page !== now && faultStrip(status),
+    // While the link is down the page stays, unseen, so that a moment's loss does not empty what is being typed.
+    main({ key: location.hash, class: !isLive && "unseen" }, status && section({ id: `page-${pageName()}` }, page.view(own, data, status))),
+    state.message && message(state.message),
+    link === "signed out" ? signIn() : state.dialog?.view(state.dialog),
+  ];
 }
 
-function describe({ state, alarm, faults, trial, stop }) {
-  const sentences = [];
-  if (faults.length) sentences.push(page === now ? "The inspector needs attention" : faults[0].message);
-  if (alarm && alarm !== stop) sentences.push(alarm);
-  if (stop) sentences.push(`${trial ? "The loom would be stopped" : "The loom is stopped"}: ${stop}`);
-  if (state === "running") sentences.push("Inspecting");
-  if (state === "starting") sentences.push("Not inspecting yet");
-  if (state === "standing") sentences.push("The cloth is not moving");
-  if (trial) sentences.push(`${state === "trial" ? "" : "on trial: "}defects are recorded, but nothing sounds, marks or stops`);
-  return sentences.map((text) => text[0].toUpperCase() + text.slice(1).replace(/\.?$/, ".")).join(" ");
+function top() {
+  const tabs = { now: t("Now"), roll: t("Roll"), style: t("Style"), setup: t("Set-up") };
+  const tab = ([name, title]) => a({ href: `#${name}`, "aria-current": pageName().startsWith(name) && "page" }, title);
+  const askToSignOut = () => openDialog(() => formDialog(t("Sign out on this tablet?"), t("Sign out"), signOut));
+  return header(
+    strong({ id: "loom", dir: "auto" }, state.status?.loom ?? t("Fabric inspector")),
+    nav({ "aria-label": t("Pages") }, Object.entries(tabs).map(tab)),
+    div({ class: "tablet" }, languageChoice(), state.status?.has_password && plainButton(t("Sign out"), askToSignOut)),
+  );
 }
 
-function showStatus() {
-  fill("loom", status.loom);
-  showBanner(status.state, TITLES[status.state], describe(status));
-  $("acknowledge").hidden = !status.alarm && !status.stop;
-  page.show?.(status);
+/** Each language is offered in its own words, since whoever needs it may read no other. */
+function languageChoice() {
+  const choose = ({ target: { value } }) => act("language", () => chooseLanguage(value));
+  const offer = ([code, { name, note }]) => option({ value: code, lang: code }, note ? `${name} (${note})` : name);
+  return select({ class: "language", "aria-label": t("Language"), value: language, oninput: choose }, Object.entries(languages).map(offer));
 }
 
-function showOffline(title, detail) {
-  status = undefined;
-  showBanner("offline", title, detail);
-  $("acknowledge").hidden = true;
-}
+const message = ({ text, isError }) =>
+  footer(
+    { class: isError && "error" },
+    p({ id: "message", role: isError ? "alert" : "status" }, text),
+    plainButton("✕", () => (state.message = undefined), { "aria-label": t("Close") }),
+  );
 
-function checkFreshness() {
-  if (Date.now() - heardAt < STALE_MS || $("sign-in").open) return;
-  const since = new Date(heardAt).toLocaleTimeString();
-  showOffline("No connection", `Nothing heard since ${since}. The cloth may not be inspected.`);
-}
-
-/** A page's slower data. It never holds up the banner. */
-async function refreshPage() {
-  if (!status || refreshing === page || Date.now() - refreshedAt < (page.REFRESH_MS ?? 2000)) return;
-  refreshing = page;
-  refreshedAt = Date.now();
-  try {
-    await page.refresh(status);
-  } catch (error) {
-    if (![0, 401, 503].includes(error.status)) say(error.message, true); // the banner reports those three
-  } finally {
-    refreshing = null;
-  }
-}
-
-async function poll() {
-  try {
-    if (document.hidden || $("sign-in").open) return;
-    const before = status;
-    status = await get("status", {}, STALE_MS);
-    if (status.alarm !== before?.alarm) refreshedAt = 0; // so that an alarm is not shown beside the defect before it
-    heardAt = Date.now();
-    showStatus();
-    refreshPage();
-  } catch (error) {
-    if (error.status === 401) {
-      showOffline("Signed out", "Sign in to see the loom.");
-      $("sign-in").showModal();
-    } else if (error.status === 503) {
-      heardAt = Date.now();
-      showOffline("Not working", `${error.message} The cloth is not being inspected.`);
+function signIn() {
+  const send = async () => {
+    try {
+      await call("POST", "session", { password: signingIn.password });
+      signingIn.password = "";
+    } catch (error) {
+      signingIn.refused = { password: signingIn.password, why: error.message };
     }
-  } finally {
-    setTimeout(poll, POLL_MS);
-  }
+  };
+  return dialog(
+    { id: "sign-in", onclose: redraw },
+    form(
+      { onsubmit: submitting(() => act("sign in", send)) },
+      h2(t("Sign in")),
+      field(t("Password"), signingIn, "password", { id: "password", type: "password", autocomplete: "current-password", required: true }),
+      signingIn.refused?.password === signingIn.password && notice(signingIn.refused?.why),
+      submitButton(t("Sign in"), "sign in"),
+      languageChoice(),
+    ),
+  );
+}
+
+async function signOut() {
+  await call("DELETE", "session");
 }
 
 function route() {
-  const [asked, argument] = location.hash.slice(1).split("/");
-  const chosen = Object.keys(PAGES).includes(asked) ? asked : "now";
-  page = PAGES[chosen];
-  document.body.dataset.page = chosen;
-  for (const each of Object.keys(PAGES)) $(`page-${each}`).hidden = each !== chosen;
-  for (const link of document.querySelectorAll("nav a")) {
-    link.ariaCurrent = `#${chosen}`.startsWith(link.hash) ? "page" : null;
-  }
-  page.open?.(argument);
-  refreshedAt = 0;
-  refreshing = null;
-  if (status) showStatus();
-  refreshPage();
+  const [name, ...parts] = location.hash.slice(1).split("/");
+  openPage(Object.hasOwn(PAGES, name) ? PAGES[name] : now, parts);
+  redraw();
 }
 
-$("acknowledge").onclick = action(() => call("POST", "acknowledge"));
-$("sign-in-form").onsubmit = async (event) => {
-  event.preventDefault();
-  try {
-    await call("POST", "session", { password: $("password").value });
-    location.reload();
-  } catch (error) {
-    fill("sign-in-error", error.message);
-  }
-};
+await loadLanguage().catch(() => {}); // without the catalogues it is still of use, in English
+drawWith(view);
 addEventListener("hashchange", route);
-document.addEventListener("visibilitychange", checkFreshness); // a tablet that wakes must not show an old state
-setInterval(checkFreshness, 250);
+addEventListener("resize", redraw);
 route();
-poll();
+keepListening();

@@ -1,0 +1,78 @@
+"""The Style page: recordings, uploads and the sensitivity."""
+
+import os
+from dataclasses import replace
+
+from playwright.sync_api import expect
+
+from tests.console.browser import touch
+from tests.console.stand_in import record
+
+
+def test_the_preview_leaves_alone_what_another_style_inspected(page, box):
+    with box.making() as made:
+        made.execute("UPDATE styles SET start_mm = 50000")
+        levels = {"candidate_floor": 0.7, "record_level": 2, "mark_level": 2, "detector": "segmenter", "trial": 0}
+        made.insert("styles", roll_id=1, start_mm=0, end_mm=50_000, style="satin", bundle_sha256="cd" * 32, **levels)
+        for start_mm, score in [(10_000, 1.5), (20_000, 0.9), (60_000, 0.9)]:
+            made.candidate(1, start_mm, score)
+        made.defect(1, 30_000, score=2.1)
+        made.defect(1, 70_000, score=2.1)
+    page.goto(f"{box.address}#style")
+    for level, defects, doubtful in [(None, 2, 0), ("0.8", 2, 1), ("2.5", 1, 0)]:
+        if level:
+            page.fill("#level", level)
+        expect(page.locator("#what-if th").last).to_have_text(f"At {float(level or 1):.2f}")
+        assert page.locator("#what-if tr").all_text_contents()[1:3] == [f"Defects2{defects}", f"Doubtful0{doubtful}"]
+
+
+def test_a_recording_keeps_its_styles_name_says_how_it_ended_and_is_discarded_alone(page, box):
+    record(box.folder, "twill", 3, mm_per_px=0.126)
+    page.goto(f"{box.address}#style")
+    page.fill("#record-style", " Twill")
+    touch(page, "Record good cloth")
+    expect(page.locator("#recording")).to_contain_text("Recording: 0 of 60 frames.")
+    started = box.line.now.recording
+    assert (started.folder.parents[1] / "style.txt").read_text() == "twill"
+    record(box.folder, "twill", 2).rename(started.folder)
+    for ended, saved, words in [("stopped", 2, "stopped at 2 of 60 frames"), ("done", 60, "is finished: 60 frames")]:
+        box.line.change(recording=replace(started, saved=saved, ended=ended))
+        expect(page.locator("#recording")).to_contain_text(words)
+    expect(page.locator("#teaching strong")).to_have_text(["twill"])
+    page.locator(".recording", has_text="2 frames").get_by_role("button", name="Discard").click()
+    page.locator("dialog").get_by_role("button", name="Discard").click()
+    expect(page.locator(".recording")).to_contain_text(["3 frames"])
+    expect(page.locator(".recording")).to_have_count(1)
+    assert len(list(box.folder.glob("teaching/**/*.png"))) == 3
+
+
+def test_false_calls_alone_are_not_offered_for_teaching(page, box):
+    with box.making() as made:
+        made.defect(1, 1000, called_false=1, pictured=True)
+    page.goto(f"{box.address}#style")
+    expect(page.locator("#teaching")).to_contain_text("Record good cloth first.")
+    expect(page.get_by_role("link", name="Download")).to_have_count(0)
+
+
+def test_uploads_show_their_turn_and_none_is_dropped_or_dated_anew(page, box, bundle_path, other_bundle_path):
+    held = []
+    page.goto(f"{box.address}#style")
+    page.route(
+        "**/api/styles", lambda route: held.append(route) if route.request.method == "POST" else route.fallback()
+    )
+    page.set_input_files("#bundle", bundle_path)
+    page.set_input_files("#bundle", other_bundle_path)
+    expect(page.locator("#uploads .quiet")).to_have_text(["Uploading: 0%", "Waiting"])
+    page.unroute("**/api/styles")
+    expect(page.locator("#message")).to_contain_text("Added twill. Touch Use to switch to it. Added other twill.")
+
+    for label in box.folder.glob("styles/*.name"):
+        os.utime(label, (1_700_000_000, 1_700_000_000))
+    page.set_input_files("#bundle", bundle_path)
+    expect(page.locator("#message")).to_have_text("Already here: twill.")
+    expect(page.locator("#styles .quiet", has_text="Added")).to_have_text(["Added 14 Nov 2023, 22:13"] * 2)
+
+    page.set_input_files("#bundle", {"name": "cut.bundle", "mimeType": "", "buffer": bundle_path.read_bytes()[:-99]})
+    expect(page.locator("#message")).to_have_text(
+        "cut.bundle: That file cannot be used: it is damaged, or it is not a bundle."
+    )
