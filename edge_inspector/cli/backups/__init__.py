@@ -1,0 +1,1 @@
+"""Saving a whole box to one file, and bringing it back."""
