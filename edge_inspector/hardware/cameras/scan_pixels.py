@@ -42,7 +42,8 @@ class PixelCorrection:
         self.dead = np.flatnonzero(is_dead)
         live = np.flatnonzero(~is_dead)
         self._stand_ins = live[np.searchsorted(live, self.dead).clip(max=len(live) - 1)]
-        self.gains = level / np.maximum(span, 1)
+        self.gains = level / np.maximum(span, level / _MOST_GAIN)
+        self._gain_step = float(self.gains.max()) / 255
         self._tiles = (np.empty(0), np.empty(0))
 
     @classmethod
@@ -65,9 +66,13 @@ class PixelCorrection:
 
     def apply(self, lines: np.ndarray) -> np.ndarray:
         if len(self._tiles[0]) != len(lines):
-            dark = self._dark.round().astype(np.uint8)
-            self._tiles = np.repeat(dark[None], len(lines), 0), np.repeat(self.gains[None], len(lines), 0)
-        even = cv2.multiply(cv2.subtract(lines, self._tiles[0]), self._tiles[1], dtype=cv2.CV_8U)
+            # Bytes are several times quicker than floats. Dithered from line to line, they leave no streak.
+            dither = np.random.default_rng(0).permutation(len(lines)).reshape(-1, *[1] * self.gains.ndim) / len(lines)
+            self._tiles = (
+                (self._dark + dither).astype(np.uint8),
+                (self.gains / self._gain_step + dither).astype(np.uint8),
+            )
+        even = cv2.multiply(cv2.subtract(lines, self._tiles[0]), self._tiles[1], scale=self._gain_step)
         even[:, self.dead] = even[:, self._stand_ins]
         return even
 
