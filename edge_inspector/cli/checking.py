@@ -59,13 +59,20 @@ def check_line(settings: Settings, board: Board) -> Iterator[Finding]:
         inspect_s = []
         for capture in sensors.captures:
             name = capture.settings.name
-            if name not in seen or seen[name][0] is seen[name][1]:
-                yield Finding("FAIL", name, capture.trouble() or "it gives no frames")
+            if capture.stands and name not in seen:
+                yield Finding(
+                    "skipped", name, "it answers, and takes frames only by travel; check while the cloth runs"
+                )
+                continue
+            if name not in seen or (seen[name][0] is seen[name][1] and not capture.stands):
+                yield Finding("FAIL", name, capture.trouble() or sensors.travel.trouble or "it gives no frames")
                 continue
             yield from _check_camera(*seen[name], style, sensors.is_replay)
             if style:
                 inspect_s.append(statistics.median(_time_inspection(style, seen[name][1]) for _ in range(5)))
-        if len(seen) == len(sensors.captures) and not sensors.is_replay:
+        if settings.cameras[0].works_by_travel:
+            yield from _check_counting(sensors)
+        elif len(seen) == len(sensors.captures) and not sensors.is_replay:
             yield from _check_travel(settings, devices, sensors)
         for name, contact in devices.inputs.items():
             yield Finding("ok", f"input {name}", "on" if contact.read() else "off")
@@ -113,8 +120,8 @@ def _watch_cameras(sensors: Sensors) -> dict[str, tuple[Shot, Shot]]:
 
 def _check_camera(first: Shot, last: Shot, style: Style | None, is_replay: bool) -> Iterator[Finding]:
     camera, aid = last.camera, measure_picture(last.image)
-    rate = (last.number - first.number) / (last.time_s - first.time_s)
-    is_slow = rate < 0.8 * camera.frames_per_s and not is_replay
+    rate = (last.number - first.number) / (last.time_s - first.time_s or 1)
+    is_slow = rate < 0.8 * camera.frames_per_s and not is_replay and not camera.works_by_travel
     text = f"{last.image.shape[1]} x {last.image.shape[0]} at {rate:.1f} frames a second"
     yield _finding(camera.name, text, f"The config asks for {camera.frames_per_s:g}." if is_slow else None)
     text = f"brightness {aid.brightness} of 255, {aid.clipped_percent:.1f}% clipped"
@@ -134,6 +141,16 @@ def _time_inspection(style: Style, shot: Shot) -> float:
     start_s = time.perf_counter()
     style.inspect(shot)
     return time.perf_counter() - start_s
+
+
+def _check_counting(sensors: Sensors) -> Iterator[Finding]:
+    """Frames that the encoder has made cannot check its scale."""
+    counted_mm = sensors.travel.measured_mm
+    problem = sensors.travel.trouble
+    if counted_mm < -5:
+        problem = "If the cloth is running forward, change the sign of travel.mm_per_count."
+    if problem or counted_mm > 5:
+        yield _finding("encoder", f"{counted_mm:+.0f} mm", problem)
 
 
 def _check_travel(settings: Settings, devices: Devices, sensors: Sensors) -> Iterator[Finding]:

@@ -2,7 +2,8 @@
 
 import signal
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from ipaddress import IPv4Address
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from edge_inspector.settings.schema import Settings
 from edge_inspector.settings.text import Key
 from edge_inspector.simulation.clock import VirtualClock
 from edge_inspector.simulation.rig import Rig
-from edge_inspector.simulation.setup import on_the_rig, weave_cloth
+from edge_inspector.simulation.setup import noting_position, on_the_rig, resume_cloth, weave_cloth
 
 
 def read_settings(path: Path, simulate: bool, bundle: Path | None = None, records: Path | None = None) -> Settings:
@@ -24,6 +25,8 @@ def read_settings(path: Path, simulate: bool, bundle: Path | None = None, record
         # A real line's records, and its plant, must never hear of simulated cloth.
         changes[("records", "folder")] = settings.records.folder / "simulated"
         changes |= {("plant", "mqtt"): None, ("simulation", "enabled"): True}
+        if settings.modbus:
+            changes[("modbus", "host")] = IPv4Address("127.0.0.1")
     if bundle:
         changes[("detection", "bundle")] = bundle.absolute()
     if records:
@@ -40,9 +43,14 @@ def on_signals(handler: Callable[[int, Any], object] = signal.default_int_handle
 
 @contextmanager
 def open_board(settings: Settings, fast: bool = False, with_faults: bool = True) -> Iterator[Board]:
-    """A simulated loom stands until `start_loom`."""
+    """A simulated loom stands until `start_loom`. One with defects goes on from where its last run left it."""
     if settings.simulation.enabled:
-        with Rig(settings, weave_cloth(settings, with_faults), VirtualClock() if fast else Clock()) as rig:
+        cloth, note = weave_cloth(settings, with_faults), settings.records.folder / "simulated-loom"
+        position_mm = resume_cloth(cloth, settings, note) if with_faults else None
+        with (
+            Rig(settings, cloth, VirtualClock() if fast else Clock(), position_mm) as rig,
+            noting_position(rig, note) if with_faults else nullcontext(),
+        ):
             yield rig
     else:
         yield Board()

@@ -1,4 +1,4 @@
-"""The process that holds the console and the plant feed. The line imports this, so its heavy imports come late."""
+"""The process that holds the console, the plant feed and Modbus. The line imports this, so heavy imports come late."""
 
 import logging
 import os
@@ -7,7 +7,9 @@ import socket
 import sys
 import threading
 from dataclasses import dataclass, field
+from functools import partial
 from multiprocessing.connection import Connection
+from pathlib import Path
 
 from edge_inspector.settings.schema import Settings
 
@@ -20,6 +22,7 @@ class Launch:
     listener: socket.socket | None
     password: str | None = field(repr=False)
     mqtt_password: str | None = field(repr=False)
+    modbus_listener: socket.socket | None
 
 
 def run_services(launch: Launch, asking: Connection, telling: Connection, lifeline: Connection) -> None:
@@ -54,6 +57,13 @@ def run_services(launch: Launch, asking: Connection, telling: Connection, lifeli
         app = create_app(Backend(settings, line), access, feed, MAX_BUNDLE_BYTES)
         server = make_server(app, access, launch.listener, settings.console.proxy)
         threads["server"] = threading.Thread(target=server.run, daemon=True)
+    if settings.modbus and launch.modbus_listener:
+        from edge_inspector.plant.modbus import ModbusServer
+        from edge_inspector.plant.registers import Registers
+
+        registers = Registers(settings, line, partial(_newest_style, settings))
+        modbus = ModbusServer(settings.modbus, registers, launch.modbus_listener)
+        threads["modbus"] = threading.Thread(target=modbus.run, daemon=True)
     for thread in threads.values():
         thread.start()
     while all(thread.is_alive() for thread in threads.values()) and not lifeline.poll(1):
@@ -62,3 +72,10 @@ def run_services(launch: Launch, asking: Connection, telling: Connection, lifeli
     if feed:
         threads["feed"].join(2)
     os._exit(0 if lifeline.poll() else 1)  # a normal exit aborts if one of the server's threads is inside OpenCV
+
+
+def _newest_style(settings: Settings, name: str) -> Path | None:
+    from edge_inspector.console.style_library import StyleLibrary
+
+    styles = [style for style in StyleLibrary(settings).styles().values() if style.name == name]
+    return max(styles, key=lambda style: style.added_at).path if styles else None

@@ -1,4 +1,4 @@
-"""Runs the console and the plant feed beside the line.
+"""Runs the console, the plant feed and Modbus beside the line.
 
 They live in a process of their own. In the line's process, every page and report would hold the interpreter's lock
 while a mark falls due.
@@ -6,6 +6,7 @@ while a mark falls due.
 
 import logging
 import multiprocessing
+import socket
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -15,6 +16,8 @@ from edge_inspector.cli.service_process import Launch, run_services
 from edge_inspector.console.listener import address_of, listen
 from edge_inspector.errors import InputError
 from edge_inspector.line.client import answer_calls
+from edge_inspector.settings.console import ConsoleSettings
+from edge_inspector.settings.modbus import ModbusSettings
 from edge_inspector.settings.schema import Settings
 
 log = logging.getLogger(__name__)
@@ -27,7 +30,7 @@ STOP_WITHIN_S = 3.0
 def serve(settings: Settings, line: object) -> Iterator[str | None]:
     """Yields the console's address, or None if it is off. Raises InputError for a busy port or an unusable file."""
     console, mqtt = settings.console, settings.plant.mqtt
-    if not console.enabled and not mqtt:
+    if not console.enabled and not mqtt and not settings.modbus:
         yield None
         return
     password = _read_password(console.password_file, "console", SHORTEST_PASSWORD) if console.enabled else None
@@ -38,13 +41,21 @@ def serve(settings: Settings, line: object) -> Iterator[str | None]:
         tls_context(mqtt)
     with ExitStack() as stack:
         listener = stack.enter_context(listen(console)) if console.enabled else None
-        supervisor = _Supervisor(Launch(settings, listener, password, mqtt_password or None), line)
+        modbus = stack.enter_context(_listen_for_plcs(settings.modbus)) if settings.modbus else None
+        supervisor = _Supervisor(Launch(settings, listener, password, mqtt_password or None, modbus), line)
         supervisor.start()
         stack.callback(supervisor.stop)
         address = address_of(console, listener) if listener else None
         if address:
             log.info("Console: %s", address)
         yield address
+
+
+def _listen_for_plcs(modbus: ModbusSettings) -> socket.socket:
+    try:
+        return listen(ConsoleSettings.model_construct(host=modbus.host, port=modbus.port))
+    except InputError as error:
+        raise InputError(str(error).replace("console", "modbus")) from None
 
 
 class _Supervisor(threading.Thread):

@@ -86,7 +86,7 @@ def open_devices(settings: Settings, board: Board, outputs: tuple[str, ...] = ()
             stack.callback(encoder.close)
             read_counts = encoder.read_counts
         trail = None
-        if read_counts and any(camera.line_scan or camera.trigger for camera in settings.cameras):
+        if read_counts and any(camera.works_by_travel for camera in settings.cameras):
             trail = EncoderTrail(read_counts, travel.mm_per_count or 0.0, clock)
             stack.callback(trail.close)
             read_counts = trail.read_counts

@@ -14,12 +14,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from edge_inspector.detection.results import Box
-from edge_inspector.hardware.cameras import READ_TIMEOUT_S, Camera, CameraError, Frame
+from edge_inspector.hardware.cameras import READ_TIMEOUT_S, Camera, CameraError, ClothStands, Frame, UncountedTravel
 from edge_inspector.hardware.clock import Clock
 from edge_inspector.hardware.devices import Devices
 from edge_inspector.hardware.worker import Worker
 from edge_inspector.imaging.orientation import upright_point
-from edge_inspector.line.travel import EncoderTravel, ImageTravel, SteadyTravel, Travel
+from edge_inspector.line.travel import EncoderTravel, ImageTravel, ScanTravel, SteadyTravel, Travel
 from edge_inspector.roll.patches import Patch
 from edge_inspector.settings.camera import CameraSettings
 from edge_inspector.settings.schema import Settings
@@ -40,6 +40,13 @@ class Shot:
     position_mm: float
     number: int
     is_placed: bool = True  # whether its position can be trusted
+    behind_mm: float = 0.0  # how far its middle had passed the camera's centre
+    specks_px: tuple[tuple[int, int], ...] = ()
+
+    @property
+    def middle_mm(self) -> float:
+        """The position at which its middle passed the camera's centre."""
+        return self.position_mm - self.behind_mm
 
     @property
     def length_mm(self) -> float:
@@ -55,7 +62,7 @@ class Shot:
         across_px, along_px = zip(
             *(upright_point(*at, self.image.shape, camera.cloth_moves) for at in corners), strict=True
         )
-        top_mm = self.position_mm - camera.downstream_mm - self.length_mm / 2
+        top_mm = self.middle_mm - camera.downstream_mm - self.length_mm / 2
         return Patch(
             *(top_mm + px * camera.mm_per_px for px in sorted(along_px)),
             *(camera.across_mm + px * camera.mm_per_px for px in sorted(across_px)),
@@ -75,6 +82,8 @@ class Capture:
         self.settings = settings
         self.frames: deque[Frame] = deque(maxlen=_WAITING_FRAMES)
         self.ended = False  # a replay has played to its end
+        self.stands = False  # a camera that works by travel is well, and has no new cloth
+        self.uncounted: str | None = None  # for the measure of travel to take
         self._camera = camera
         self._clock = clock
         self._on_frame = on_frame
@@ -103,19 +112,30 @@ class Capture:
                 self._camera.open()
                 self._is_open, self._opened_s = True, self._clock.now()
             frame = self._camera.read()
+            self.stands = False
             if frame is None:
                 self.ended = True
             elif is_replay or self._is_fresh(frame.image):
                 self.frames.append(frame)
-                self._error, self._fresh_s, self._patience_s = None, self._clock.now(), READ_TIMEOUT_S
+                self._note_well()
             elif self._clock.now() - max(self._fresh_s, self._opened_s) > READ_TIMEOUT_S * 0.75:
                 raise CameraError("its picture is frozen")
+        except ClothStands:
+            self.stands = True
+            self._note_well()
+        except UncountedTravel as error:
+            self.stands, self.uncounted = False, str(error)
+            self._note_well()
         except Exception as error:  # drivers raise whatever their libraries do
+            self.stands = False
             self._error = str(error) or "it gives no frames"
             self._close()
             return _RETRY_S
         self._on_frame()
         return 0.0
+
+    def _note_well(self) -> None:
+        self._error, self._fresh_s, self._patience_s = None, self._clock.now(), READ_TIMEOUT_S
 
     def _is_fresh(self, image: np.ndarray) -> bool:
         """A live sensor's noise never repeats, unless the picture is all black or all white."""
@@ -148,7 +168,8 @@ class Sensors:
         first, now_s = settings.cameras[0], self.clock.now()
         self.travel: Travel
         if devices.read_counts is not None:
-            self.travel = EncoderTravel(first, now_s, devices.read_counts, settings.travel.mm_per_count or 0.0)
+            measure = ScanTravel if first.works_by_travel else EncoderTravel
+            self.travel = measure(first, now_s, devices.read_counts, settings.travel.mm_per_count or 0.0)
         elif settings.travel.source == "image":
             self.travel = ImageTravel(first, now_s)
         else:
@@ -178,6 +199,9 @@ class Sensors:
     def shots(self) -> Iterator[Shot]:
         """The frames that have arrived. Call `travel.tick` first."""
         for capture in self.captures:
+            uncounted, capture.uncounted = capture.uncounted, None
+            if uncounted and isinstance(self.travel, ScanTravel):
+                self.travel.distrust(uncounted)
             for _ in range(len(capture.frames)):
                 if not self.travel.is_ready_for(capture.frames[0]):
                     break
@@ -190,7 +214,8 @@ class Sensors:
                 camera, travel = capture.settings, self.travel
                 self._numbers[camera.name] += 1
                 position_mm, is_placed = travel.at(frame.time_s), travel.can_place(frame.time_s)
-                yield Shot(camera, frame.image, frame.time_s, position_mm, self._numbers[camera.name], is_placed)
+                number, scanned = self._numbers[camera.name], (frame.behind_mm, frame.specks_px)
+                yield Shot(camera, frame.image, frame.time_s, position_mm, number, is_placed, *scanned)
 
     def watch(self, duration_s: float = math.inf) -> Iterator[Shot | None]:
         """For commands with no loop of their own: each frame as it comes, and None at every tick."""

@@ -3,7 +3,7 @@
 import logging
 import math
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import cv2
@@ -18,7 +18,7 @@ from edge_inspector.line.camera import Capture, Shot
 from edge_inspector.line.health import Health
 from edge_inspector.line.style import Style
 from edge_inspector.records.rows import SnapshotRow
-from edge_inspector.roll.patches import Patch
+from edge_inspector.roll.patches import Patch, grown, holds
 from edge_inspector.roll.second_look import Look, SecondLook, Settled
 from edge_inspector.roll.tracking import Sighting
 from edge_inspector.settings.inspection import FaultKind
@@ -144,12 +144,28 @@ def _limited(regions: tuple[Region, ...], record_level: float) -> tuple[Region, 
     return (Region(Box(left, top, right - left, bottom - top), regions[0].score, "area"),)
 
 
+def _speck_lanes(shot: Shot) -> list[Patch]:
+    lanes = (shot.on_cloth(Box(left, 0, right - left, len(shot.image))) for left, right in shot.specks_px)
+    return sorted(lanes, key=lambda lane: lane.left_mm)
+
+
+def _beside_specks(look: Look, shot: Shot) -> Settled:
+    """What dust on a line scan shades is neither a defect nor inspected."""
+    specks, area = _speck_lanes(shot), look.area
+    sightings = [seen for seen in look.sightings if not any(holds(grown(one, 1, 1), seen.patch) for one in specks)]
+    lefts_mm = [area.left_mm, *(max(one.right_mm + 1, area.left_mm) for one in specks)]
+    rights_mm = [*(min(one.left_mm - 1, area.right_mm) for one in specks), area.right_mm]
+    lanes = (area._replace(left_mm=left, right_mm=right) for left, right in zip(lefts_mm, rights_mm, strict=True))
+    return Settled(sightings, [lane for lane in lanes if lane.right_mm > lane.left_mm])
+
+
 class Sampler:
     """Which of a camera's frames to inspect: by distance, so that slow cloth costs little."""
 
-    def __init__(self, overlap: float) -> None:
+    def __init__(self, overlap: float, is_line_scan: bool = False) -> None:
         self.newest: Shot | None = None
         self._stride = 1 - overlap
+        self._leap = self._stride if is_line_scan else 0.95  # a line scan's frames come at uneven steps
         self._chosen: Shot | None = None
         self._rest = math.inf, 0.0  # where and when the cloth came to where it is
 
@@ -161,10 +177,10 @@ class Sampler:
             return self._choose(shot)
         chosen = []
         # The frame before closes the gap if the cloth has leapt or been lost, and shows what fell on it while it stood.
-        needs_before = had_stood or self._gone_mm(shot) > 0.95 * shot.length_mm or not shot.is_placed
+        needs_before = had_stood or self._gone_mm(shot) > self._leap * shot.length_mm or not shot.is_placed
         if needs_before and before.is_placed and before is not self._chosen:
             chosen = self._choose(before)
-        next_gone_mm = self._gone_mm(shot) + abs(shot.position_mm - before.position_mm)
+        next_gone_mm = self._gone_mm(shot) + abs(shot.middle_mm - before.middle_mm)
         if next_gone_mm > self._stride * shot.length_mm or shot.time_s - self._chosen.time_s >= look_every_s:
             chosen += self._choose(shot)
         return chosen
@@ -189,7 +205,7 @@ class Sampler:
 
     def _gone_mm(self, shot: Shot) -> float:
         assert self._chosen is not None
-        return abs(shot.position_mm - self._chosen.position_mm)
+        return abs(shot.middle_mm - self._chosen.middle_mm)
 
     def _choose(self, shot: Shot) -> list[Shot]:
         self._chosen = shot
@@ -203,14 +219,19 @@ class CameraWatch:
         self, settings: Settings, capture: Capture, health: Health, is_known: Callable[[Sighting], bool]
     ) -> None:
         camera = self.camera = capture.settings
-        self.sampler = Sampler(settings.detection.overlap)
+        self.sampler = Sampler(settings.detection.overlap, camera.line_scan is not None)
         self.second_look = SecondLook(min(_SECOND_LOOK_PX * camera.mm_per_px, camera.view_length_mm / 4), is_known)
         self.picture: Picture | None = None
-        self.has_inspected = False
+        self._has_inspected = False
         self.inspected_to_mm = self.shown_to_mm = -math.inf
         self._capture, self._health = capture, health
         self._is_stills = settings.travel.source == "frames"  # they share no cloth, so a second look tells nothing
         self._cannot_see = False
+
+    @property
+    def has_inspected(self) -> bool:
+        """Or is ready to: a camera that works by travel has nothing to inspect until the cloth moves."""
+        return self._has_inspected or (self._capture.stands and self.sampler.newest is None)
 
     @property
     def is_blind(self) -> bool:
@@ -219,7 +240,7 @@ class CameraWatch:
     def view_at(self, position_mm: float) -> Patch:
         """The stretch that is in view at a position. A replay's pictures may be of any size."""
         half_mm = (self.sampler.newest.length_mm if self.sampler.newest else self.camera.view_length_mm) / 2
-        middle_mm = position_mm - self.camera.downstream_mm
+        middle_mm = position_mm - self.camera.downstream_mm - (half_mm if self.camera.line_scan else 0)
         return Patch(middle_mm - half_mm, middle_mm + half_mm, 0, 0)
 
     def offer(self, shot: Shot, detector_is_idle: bool) -> list[Shot]:
@@ -229,10 +250,11 @@ class CameraWatch:
             shot.number, shot.image, *((old.inspected_number, old.inspected, old.regions) if old else (0, None, ()))
         )
         if shot.is_placed:
-            self.shown_to_mm = max(self.shown_to_mm, shot.position_mm - self.camera.downstream_mm + shot.length_mm / 2)
+            self.shown_to_mm = max(self.shown_to_mm, shot.view.end_mm)
         if before and before.is_placed and shot.is_placed and not self._is_stills:
             is_explained = self._health.has("travel") or self._health.has("camera", self.camera.name)
-            if abs(shot.position_mm - before.position_mm) > shot.length_mm and not is_explained:
+            step_mm = shot.middle_mm - before.middle_mm  # a camera that works by travel takes no frames running back
+            if (step_mm if self.camera.works_by_travel else abs(step_mm)) > shot.length_mm and not is_explained:
                 self._report("behind", "the cloth moved more than a frame's length between two frames", BEHIND_FAULT_S)
         look_every_s = (BLIND_LOOK_S if self._cannot_see else IDLE_LOOK_S) if detector_is_idle else math.inf
         return self.sampler.offer(shot, 0.0 if self._is_stills else look_every_s) + self.wanted_again()
@@ -252,20 +274,24 @@ class CameraWatch:
             self._report(kind, message if kind == fault else None)
         if result.look is None or not shot.is_placed:
             return Settled([], [])
-        self.has_inspected = True
+        self._has_inspected = True
         if self._is_stills:
             return self._note(Settled(list(result.look.sightings), [result.look.area]))
+        if self.camera.line_scan:  # a second look would see the very same lines
+            return self._note(_beside_specks(result.look, shot), _speck_lanes(shot))
         return self._note(self.second_look.settle(result.look))
 
     def give_up(self) -> Settled:
         return self._note(self.second_look.give_up())
 
-    def check_camera(self) -> None:
+    def check_camera(self) -> list[Shot]:
+        """The frames to inspect: the last one, once no more will come for now."""
         self._report("camera", self._capture.trouble())
+        return self.sampler.last_look() if self._capture.stands and not self._capture.frames else []
 
-    def _note(self, settled: Settled) -> Settled:
+    def _note(self, settled: Settled, specks: Sequence[Patch] = ()) -> Settled:
         self.inspected_to_mm = max([self.inspected_to_mm, *(area.end_mm for area in settled.inspected)])
-        hidden = next((dirt.patch for dirt in self.second_look.dirt if dirt.strong), None)
+        hidden = next((dirt.patch for dirt in self.second_look.dirt if dirt.strong), next(iter(specks), None))
         self._report("dirt", hidden and f"there is dirt on the lens, {hidden.left_mm:.0f} mm across the cloth")
         return settled
 

@@ -305,7 +305,7 @@ class Loop:
     def _make_rounds(self, now_s: float) -> None:
         health, travel = self.health, self.sensors.travel
         for watch in self.watches.values():
-            watch.check_camera()
+            self._inspect(watch.check_camera())
         if health.has("camera", self.settings.cameras[0].name):
             self._begin_roll()
         health.report("no_style", None if self.styles.current else self.styles.absent)

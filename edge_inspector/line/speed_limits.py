@@ -15,10 +15,12 @@ def speed_limits_mm_per_s(settings: Settings, inspect_s: Sequence[float]) -> dic
     limit = _BUSY_SHARE / sum(
         time_s / (one.view_length_mm * stride) for one, time_s in zip(cameras, inspect_s, strict=True)
     )
-    early_share = limit / (2 * min(one.frames_per_s * one.view_length_mm * stride for one in cameras))
+    early_share = max(  # a line scan cuts its frames 4% early
+        0.04 if one.line_scan else limit / (2 * one.frames_per_s * one.view_length_mm * stride) for one in cameras
+    )
     limits = {
         "the detector": limit / (1 + early_share),
-        "the frame rate": min(one.frames_per_s * settings.frame_step_mm(one) for one in cameras),
+        "the frame rate": min(settings.fastest_mm_per_s(one) for one in cameras),
         "motion blur": min(_MOST_BLUR_PX * one.mm_per_px * 1e6 / one.exposure_us for one in cameras),
     }
     if marker := settings.outputs.marker:

@@ -19,6 +19,7 @@ _SLIP_OVER_MM, _SLIP_MM = 300.0, 2.5  # a wheel that loses more than this, over 
 _FRAME_LAG_S = 0.1  # how far a frame's timestamp may be off
 _SILENT_S = 3.0
 _STUCK = "the cloth moves but the encoder does not count"
+_SILENT = "the loom runs but the encoder does not count"
 _WRONG = "the encoder and the pictures disagree about the travel; run `edge-inspector calibrate`"
 
 
@@ -53,6 +54,7 @@ class Travel:
         self._newest: Frame | None = None
         self._at_cut: Strip | None = None
         self._is_idle_since_cut = False  # by the loom's own signal
+        self._first_frame_within_mm = camera.view_length_mm * (2 if camera.works_by_travel else 1)
 
     @property
     def is_lost(self) -> bool:
@@ -100,7 +102,7 @@ class Travel:
         """Called at every turn of the loop. `loom_running` is None where that input is not wired."""
         self._is_idle_since_cut &= loom_running is False
         self._tick(now_s, bool(loom_running))
-        if self._is_resuming and abs(self.measured_mm) > self._camera.view_length_mm:
+        if self._is_resuming and abs(self.measured_mm) > self._first_frame_within_mm:
             self._give_up_place(now_s, None)
 
     def is_ready_for(self, frame: Frame) -> bool:
@@ -201,7 +203,7 @@ class EncoderTravel(Travel):
         if not loom_running:
             self._running_since_s = now_s
         if now_s - max(self._counted_s, self._running_since_s) > _SILENT_S:
-            self._distrust("the loom runs but the encoder does not count")
+            self._distrust(_SILENT)
         if _LOST_AFTER_S + 1 / self._camera.frames_per_s < now_s - self._lit_s < math.inf:
             self._dark_s = now_s
             if self._landmark and abs(self.at(now_s) - self._landmark.position_mm) > self._camera.view_length_mm / 2:
@@ -287,6 +289,37 @@ class EncoderTravel(Travel):
     def _distrust(self, trouble: str) -> None:
         if self.trouble is None:
             self.trouble, self._agreed_mm, self.upset = trouble, 0.0, self.upset or Upset(False)
+
+
+class ScanTravel(Travel):
+    """An encoder that the pictures cannot check, because it is the encoder that makes them."""
+
+    def __init__(self, camera: CameraSettings, now_s: float, read_counts: ReadCounts, mm_per_count: float) -> None:
+        super().__init__(camera, now_s)
+        self._read_counts, self._mm_per_count = read_counts, mm_per_count
+        self._zero_counts = self._counts = read_counts()
+        self._counted_s = now_s  # or when the loom last stood
+        self._lost_at_mm = 0.0
+
+    def distrust(self, trouble: str) -> None:
+        """Cloth is passing unmeasured, until the encoder counts again."""
+        if self.trouble is None:
+            self.trouble, self._is_lost, self.upset = trouble, True, self.upset or Upset(False)
+        self._lost_at_mm = self.measured_mm
+
+    def _tick(self, now_s: float, loom_running: bool) -> None:
+        counts = self._read_counts()
+        self._odometer.add(now_s, (counts - self._zero_counts) * self._mm_per_count)
+        if abs(counts - self._counts) >= 1 or not loom_running:
+            self._counts, self._counted_s = counts, now_s
+        if now_s - self._counted_s > _SILENT_S:
+            self.distrust(_SILENT)
+        elif self.trouble and self.measured_mm - self._lost_at_mm > self._camera.view_length_mm:
+            self.trouble = None  # the frames no longer hold cloth from before
+            self._give_up_place(now_s, None)
+
+    def _see(self, frame: Frame) -> None:
+        pass
 
 
 class SteadyTravel(Travel):

@@ -73,6 +73,11 @@ class CameraSettings(Section):
         return "y" if self.cloth_moves in ("up", "down") else "x"
 
     @property
+    def works_by_travel(self) -> bool:
+        """Whether it gives frames only as the cloth moves forward."""
+        return bool(self.line_scan or self.trigger)
+
+    @property
     def view_length_mm(self) -> float:
         return self.mm_per_px * (self.height_px if self.warp_axis == "y" else self.width_px)
 

@@ -9,6 +9,7 @@ from edge_inspector.settings.console import ConsoleSettings
 from edge_inspector.settings.construction import ConstructionSettings
 from edge_inspector.settings.grading import GradingSettings
 from edge_inspector.settings.inspection import DetectionSettings, RecordsSettings, StopSettings
+from edge_inspector.settings.modbus import ModbusSettings
 from edge_inspector.settings.plant import PlantSettings
 from edge_inspector.settings.section import Section
 from edge_inspector.settings.simulation import SimulationSettings
@@ -42,6 +43,7 @@ class Settings(Section):
     records: RecordsSettings = RecordsSettings()
     console: ConsoleSettings = ConsoleSettings()
     plant: PlantSettings = PlantSettings()
+    modbus: ModbusSettings | None = None
     grading: GradingSettings = GradingSettings()
     construction: ConstructionSettings = ConstructionSettings()
     simulation: SimulationSettings = SimulationSettings()
@@ -64,7 +66,7 @@ class Settings(Section):
         return max(camera.view_ends_mm for camera in self.cameras)
 
     def frames_delay_s(self) -> float:
-        """The time for the frame that finds a fault and the one that confirms it."""
+        """The time for the frame that finds a defect and the one that confirms it."""
         return 2 / min(self.frames_per_s(camera) for camera in self.cameras)
 
     def frames_per_s(self, camera: CameraSettings) -> float:
@@ -84,8 +86,8 @@ class Settings(Section):
         return camera.frames_per_s * self.frame_step_mm(camera)
 
     def scan_step_px(self, camera: CameraSettings) -> int:
-        """Between a line scan's frames. Every second one is inspected, and those between serve for second looks."""
-        return int(0.48 * (1 - self.detection.overlap) * camera.height_px)
+        """Between a line scan's frames: just within the overlap, so that each one is inspected."""
+        return int(0.96 * (1 - self.detection.overlap) * camera.height_px)
 
     def line_pitch_mm(self, camera: CameraSettings) -> float:
         """Between the lines of a triggered line scan."""
@@ -119,8 +121,10 @@ class Settings(Section):
                 raise ValueError(f"{key}.{which}: an earlier camera has it too; give each camera its own")
             if not -camera.view_width_mm < camera.across_mm < self.cloth.width_mm:
                 raise ValueError(f"{key}.across_mm: the view lies beside the cloth; correct it or cloth.width_mm")
-            if (camera.line_scan or camera.trigger) and not self.travel.has_encoder:
+            if camera.works_by_travel and not self.travel.has_encoder:
                 raise ValueError(f"travel.source: camera {camera.name} works by travel, so it needs an encoder")
+            if camera.works_by_travel != self.cameras[0].works_by_travel:
+                raise ValueError(f"{key}: either every camera is a line scan or triggered, or none is")
             if camera.trigger and self.inputs.loom_running is None:
                 raise ValueError(
                     f"{key}.trigger: a triggered camera cannot tell a dead encoder from standing cloth; add "

@@ -32,10 +32,10 @@ _REAL_TIME_STEP_S = 0.001
 class Rig(Board):
     """`truth` says how the rig is really built, which need not be what the line is told. It is a context manager."""
 
-    def __init__(self, truth: Settings, cloth: Cloth, clock: Clock) -> None:
+    def __init__(self, truth: Settings, cloth: Cloth, clock: Clock, position_mm: float | None = None) -> None:
         super().__init__(clock)
         self.truth, self.cloth = truth, cloth
-        self.loom = Loom(clock, truth.cameras[0].view_length_mm / 2)
+        self.loom = Loom(clock, position_mm or truth.cameras[0].view_length_mm / 2)
         self.wheel = Wheel(truth.travel.mm_per_count or 1.0, truth.simulation.encoder_slip)
         self.optics = [_optics(camera, truth, seed) for seed, camera in enumerate(truth.cameras)]
         self.sensors = [

@@ -1,8 +1,12 @@
 """From a user's config to a rig that is built as it describes."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any
 
 from edge_inspector.errors import InputError
+from edge_inspector.hardware.worker import Worker
 from edge_inspector.imaging.images import find_images
 from edge_inspector.settings.saving import with_values
 from edge_inspector.settings.schema import Settings
@@ -11,6 +15,7 @@ from edge_inspector.simulation.cloth import Cloth, StripSource
 from edge_inspector.simulation.faults import scatter
 from edge_inspector.simulation.photographs import Photographs
 from edge_inspector.simulation.picamera2 import MOST_GAIN
+from edge_inspector.simulation.rig import Rig
 from edge_inspector.simulation.weave import Weave
 
 _FAULTY_FOR = 1000  # planted faults; the cloth is good from there on
@@ -51,3 +56,37 @@ def weave_cloth(settings: Settings, with_faults: bool = True) -> Cloth:
     every_mm = simulation.fault_every_mm if with_faults else 0
     first_mm = 2 * settings.decided_within_mm() + every_mm / 2
     return Cloth(source, scatter(first_mm, every_mm, _FAULTY_FOR if every_mm else 0, views_mm, simulation.seed))
+
+
+def resume_cloth(cloth: Cloth, settings: Settings, note: Path) -> float | None:
+    """Where the last run left the loom. Starting over would show the line the same cloth, and wind its roll back."""
+    try:
+        position_mm = float(note.read_text())
+    except (OSError, ValueError):
+        return None
+    marker = settings.outputs.marker
+    gone_mm = position_mm - (marker.distance_mm if marker else settings.decided_within_mm())
+    ahead = [fault for fault in cloth.faults if fault.start_mm > gone_mm]
+    if cloth.faults and not ahead:
+        return None
+    cloth.faults = ahead
+    return position_mm
+
+
+@contextmanager
+def noting_position(rig: Rig, note: Path) -> Iterator[None]:
+    """Often enough to outlive a kill."""
+
+    def write() -> float:
+        with suppress(OSError):  # the records' folder is yet to be made, or is full
+            note.with_suffix(".new").write_text(f"{rig.loom.position_mm}\n")
+            note.with_suffix(".new").replace(note)
+        return 0.2
+
+    worker = Worker(rig.clock, "loom's position", write)
+    worker.start()
+    try:
+        yield
+    finally:
+        worker.stop()
+        write()

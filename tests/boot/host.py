@@ -105,9 +105,9 @@ def boot(root, disk, log):
                 if "boot-test: " in line:
                     request = line.partition("boot-test: ")[2].strip()
                     print(request, flush=True)
-                    if request in ("cut the power", "passed", "failed"):
+                    if request in ("cut the power", "done"):
                         return request
-            return request if qemu.wait() == 0 else "failed"
+            return request if qemu.wait() == 0 else None
         finally:
             patience.cancel()
             qemu.kill()
@@ -121,9 +121,12 @@ def main(folder):
         disk = Path(scratch, "disk.img")
         build_disk(root, disk)
         # A frozen guest goes off only if its hardware watchdog resets it.
-        for expected in ("cut the power", "freezing", "passed"):
+        for expected in ("cut the power", "freezing", "done"):
             if boot(root, disk, log) != expected:
                 sys.exit(f"The boot test failed: see {log.name}")
+    if "boot-test: FAILED" in (folder / "console.log").read_text():
+        sys.exit(f"The boot test failed: see {log.name}")
+    print("The boot test passed.")
 
 
 if __name__ == "__main__":

@@ -30,6 +30,8 @@ class Guide:
 
     def measure_cameras(self, with_ruler: bool) -> None:
         technician = self._technician
+        if any(camera.line_scan for camera in self._settings.cameras):
+            raise InputError("for a line scan, run `edge-inspector calibrate-scan`, then this with --marker-only")
         with self._open() as (devices, sensors):
             technician.wait_for("Run good cloth forward, slowly, and keep it running")
             motions = watch_motion(sensors, devices.read_counts, _TRAVEL_PX, patience_s=60)
@@ -71,7 +73,8 @@ class Guide:
                 + (". Keep clear of the marker: it will fire" if marker else "")
             )
             with self._open("marker") as (devices, sensors):
-                self._picture(sensors, 0)
+                if not settings.cameras[0].works_by_travel:
+                    self._picture(sensors, 0)
                 technician.tell(f"Now run the cloth forward {pace}.")
                 passes.append(watch_tape(sensors, marker, devices.outputs.get("marker")))
             if marker:
