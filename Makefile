@@ -7,7 +7,7 @@ SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 demo: .venv/installed
 	$(BIN)/python examples/demo.py
 
-test: .venv/installed programs
+test: .venv/installed programs $(BIN)/prometheus
 	$(BIN)/python -c 'import gi' 2>/dev/null || $(BIN)/pip install --quiet --editable '.[genicam]'
 	$(BIN)/pytest
 
@@ -35,6 +35,13 @@ programs:
 	done; \
 	[ -z "$$missing" ] || { \
 		$(SUDO) apt-get update -qq && $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y $$missing; }
+
+# Unpacked, since installing Debian's package would start a server.
+$(BIN)/prometheus: | .venv/installed
+	@command -v prometheus >/dev/null || { \
+		apt-cache show prometheus >/dev/null 2>&1 || $(SUDO) apt-get update -qq; \
+		scratch=$$(mktemp -d) && cd $$scratch && apt-get download -qq prometheus && dpkg-deb -x prometheus_*.deb . && \
+		install usr/bin/prometheus "$(CURDIR)/$@" && rm -r $$scratch; }
 
 # Boots Debian under qemu and tries the installer and the service there. It needs root, and is too slow for CI.
 boot-test:

@@ -229,8 +229,6 @@ def the_records_are_whole_after_the_power_cut():
 
 
 def with_a_damaged_bundle_the_console_comes_up_and_says_so():
-    (RECORDS / "old.bundle").write_text("damaged")
-    sh(f"systemctl restart {UNIT}")
     assert "old.bundle" in wait_until(lambda: faults().get("no_style"))
 
 
@@ -240,7 +238,8 @@ def the_hardware_watchdog_has_reset_the_frozen_board():
 
 def a_first_installation_starts():
     sh(f"systemctl disable --now {UNIT}; userdel {UNIT}; mv {CONFIG} /root")
-    sh(f"rm -r /opt/edge-inspector /etc/edge-inspector {RECORDS} /run/{UNIT} /etc/systemd/system/{UNIT}.service")
+    # The environment stays, since compiling its libraries again would take as long as the rest of the test.
+    sh(f"rm -r /etc/edge-inspector {RECORDS} /run/{UNIT} /etc/systemd/system/{UNIT}.service")
     assert "Installed" in sh("/root/checkout/systemd/install.sh")
     sh(f"mv /root/config.yaml {CONFIG} && systemctl enable --now {UNIT}")
     wait_for_frames()
@@ -260,8 +259,12 @@ STEPS = (
         os.sync,  # the test's own files; what follows is the inspector's to keep
         a_roll_is_ended_just_before_the_power_goes,
     ),
-    (the_records_are_whole_after_the_power_cut, with_a_damaged_bundle_the_console_comes_up_and_says_so),
-    (the_hardware_watchdog_has_reset_the_frozen_board, a_first_installation_starts),
+    (the_records_are_whole_after_the_power_cut,),
+    (
+        the_hardware_watchdog_has_reset_the_frozen_board,
+        with_a_damaged_bundle_the_console_comes_up_and_says_so,
+        a_first_installation_starts,
+    ),
 )
 
 
@@ -272,6 +275,7 @@ def main():
         work() if work is os.sync else step(work)
     say(("cut the power", "freezing", "done")[boot])
     if boot == 1:
+        (RECORDS / "old.bundle").write_text("damaged")
         os.sync()
         time.sleep(1)
         Path("/proc/sysrq-trigger").write_text("c")  # the kernel panics, and stays that way
