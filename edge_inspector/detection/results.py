@@ -27,6 +27,7 @@ class Region:
     box: Box
     score: float
     shape: Shape
+    core: Box | None = None  # the part that reaches the mark level, where that has been asked for
 
 
 @dataclass(frozen=True)

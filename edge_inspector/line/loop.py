@@ -276,7 +276,6 @@ class Loop:
         self._lose_measure()
         before_mm = self.coverage.roll.length_mm
         resume_mm = self.coverage.skip_unknown_length(upset.stood_since_cut)
-        self.coverage.distrust_before(resume_mm)
         self.sensors.travel.shift(resume_mm - min(self._rears_mm(shot)))
         if not self.coverage.roll.length_mm:
             self.coverage.start_at(max(self._rears_mm(shot)))

@@ -180,22 +180,19 @@ class Coverage(Generic[Style]):
         If it has stood since the last roll ended, all of that length lies on the last roll.
         """
         assert self._open is not None
+        resume_mm = max(self._open.start_mm, self.roll.end_mm) + UNKNOWN_STANDS_FOR_MM
         if stood_since_cut and not self.roll.length_mm:
             self.regain_measure()
         else:
-            self._open.end_mm = max(self._open.start_mm, self.roll.end_mm) + UNKNOWN_STANDS_FOR_MM
-            self.extend_to(self._open.end_mm)
-            self._changes[self._open], self._open = None, None
-        return self.roll.end_mm
-
-    def distrust_before(self, place_mm: float) -> None:
-        self._trusted_from_mm = place_mm
+            self._close_unknown_length(resume_mm)
+        self._trusted_from_mm = resume_mm
+        return resume_mm
 
     def end_roll(self, rules: str, next_name: str | None, width_mm: float, at: float, clock_is_set: bool) -> None:
         """Cut the cloth at the roll's end. What was inspected beyond it goes to the next roll."""
         was_unmeasured = self._open is not None
-        if was_unmeasured:
-            self.skip_unknown_length()
+        if self._open:
+            self._close_unknown_length(self._open.start_mm)
         ended, runs, roll_id = self.roll, self._runs, self._new_id(Roll)
         cut_mm, ended.ended_at, ended.rules = ended.end_mm, at, rules
         ended.clock_was_set &= clock_is_set
@@ -215,6 +212,12 @@ class Coverage(Generic[Style]):
             self._changes[run] = None
         if was_unmeasured:
             self.lose_measure(cut_mm)
+
+    def _close_unknown_length(self, end_mm: float) -> None:
+        assert self._open is not None
+        self._open.end_mm = end_mm
+        self.extend_to(end_mm)
+        self._changes[self._open], self._open = None, None
 
     def _add_run(self, style: Style, start_mm: float, end_mm: float) -> None:
         self._runs.append(StyleRun(self._new_id(StyleRun), self.roll, style, start_mm, end_mm))

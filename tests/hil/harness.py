@@ -159,7 +159,7 @@ class Hil:
 
 
 @contextmanager
-def simulated_line(folder, bundle_path, faults=(), real_clock=False, truth=None, source=None, **changes):
+def simulated_line(folder, bundle_path, faults=(), real_clock=False, truth=None, source=None, start=True, **changes):
     """The line has seen its first frame, and the loom stands. `truth` holds the ways in which the rig differs from
     the config, and `source` replaces the weave."""
     settings = make_settings(folder, bundle_path, **changes)
@@ -169,7 +169,8 @@ def simulated_line(folder, bundle_path, faults=(), real_clock=False, truth=None,
     with Rig(built, cloth, Clock() if real_clock else VirtualClock()) as rig:
         hil = Hil(settings, rig)
         try:
-            hil.start()
+            if start:
+                hil.start()
             yield hil
         finally:
             hil.stop()

@@ -8,8 +8,9 @@ import pytest
 
 from edge_inspector.errors import InputError
 from edge_inspector.line.loop import Loop
+from edge_inspector.roll.patches import Patch
 from edge_inspector.simulation.faults import plant
-from tests.hil.harness import simulated_line
+from tests.hil.harness import make_settings, simulated_line
 
 HOLES = [plant("hole", along_mm, 20) for along_mm in (100, 300)]
 
@@ -173,3 +174,62 @@ def test_one_camera_on_a_wide_web_covers_only_its_lane(tmp_path, bundle_path):
         hil.stop()
         (lane,) = hil.rows("coverage")
         assert (lane["left_mm"], lane["right_mm"]) == (100, 140)
+
+
+def test_a_doubtful_defect_is_graded_only_once_it_is_confirmed(tmp_path, bundle_path):
+    with simulated_line(tmp_path, bundle_path, HOLES[:1], detection={"mark_level": 99}) as hil:
+        hil.run_to(200)
+        hil.line.new_roll()
+        hole = max(hil.graded().doubtful, key=lambda defect: defect.score)
+        assert (hil.verdict(), hil.status.alarm) == ("pass", None)
+        hil.line.edit_defect(hole.id, {"confirmed": True})
+        hil.run_to(400)
+        assert (hil.verdict(), hil.rig.marks_mm) == ("fail", [pytest.approx(100, abs=4)])
+        hil.line.edit_defect(hole.id, {"called_false": True})
+        assert hil.verdict() == "pass" and not hil.graded().called_false[0].confirmed
+
+
+def test_what_people_change_is_graded_listed_and_kept_while_the_line_writes_on(tmp_path, bundle_path):
+    with simulated_line(tmp_path, bundle_path, [plant("broken_end", 250, 18, length_mm=300)]) as hil:
+        hil.run_to(200)
+        (running,) = hil.graded().counted
+        hil.line.edit_defect(running.id, {"points_by_hand": 0, "kind_by_hand": "stain"})
+        hil.line.edit_roll(1, {"name": " A 7 ", "order_number": "=1+1", "customer": "Öz"})
+        added = hil.line.add_defect(1, Patch(20, 50, 5, 10), "hole")
+        hil.run_to(500)
+        hil.stop()
+        graded = hil.graded()
+        assert (hil.status.roll_name, graded.roll.name, graded.roll.customer) == ("A 7", "A 7", "Öz")
+        assert [(one.known_kind, graded.points(one)) for one in graded.counted] == [("hole", 4), ("stain", 0)]
+        assert len(graded.edits) == 6
+        hil.start()
+        hil.line.edit_defect(added, {"mended": True})
+        assert hil.graded().grade.points == 0
+        for patch in (Patch(20, 5000, 5, 10), Patch(20, 10, 5, 10), Patch(float("nan"), 10, 5, 10)):
+            with pytest.raises(InputError, match="not on the roll"):
+                hil.line.add_defect(1, patch, "hole")
+
+
+def test_a_finished_roll_keeps_its_styles_rules_until_it_is_regraded(tmp_path, bundle_path):
+    grading = {"by_style": {"TWILL": {"points_limit": 1e6}}}
+    with simulated_line(tmp_path, bundle_path, HOLES[:1], grading=grading) as hil:
+        hil.run_to(200)
+        hil.line.new_roll()
+        hil.stop()
+        hil.settings = make_settings(tmp_path, bundle_path)
+        hil.start()
+        assert hil.verdict() == "pass"
+        hil.line.regrade(1)
+        hil.run_mm(50)
+        hil.stop()
+        assert hil.verdict() == "fail" and "roll_changed" in {event["kind"] for event in hil.rows("events")}
+
+
+def test_a_change_of_style_ends_a_recording(tmp_path, bundle_path, other_bundle_path):
+    with simulated_line(tmp_path, bundle_path) as hil:
+        hil.line.start_recording(tmp_path / "good", 50)
+        hil.run_to(100)
+        hil.line.switch_style(other_bundle_path)
+        saved = hil.status.recording.saved
+        hil.run_to(200)
+        assert (hil.status.recording.ended, len(list((tmp_path / "good").glob("*.png")))) == ("style_changed", saved)
