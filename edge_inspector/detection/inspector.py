@@ -63,7 +63,7 @@ class Inspector:
         score = float(scores.max())
         if not np.isfinite(score):
             raise InputError(f"the bundle of style {self.bundle.style} gives scores that are not numbers")
-        inspection = Inspection("defective" if score > 1 else "good", score, shape, cloth.box)
+        inspection = Inspection("defective" if score > 1 else "good", score, shape, cloth.box, edges=cloth.edges)
         if score <= floor:
             return inspection
         logits = maps.get("logits")

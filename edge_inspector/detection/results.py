@@ -41,6 +41,7 @@ class Inspection:
     regions: tuple[Region, ...] = ()  # highest score first
     reason: Reason | None = None
     draw_regions: Callable[[], np.ndarray] | None = None  # over `cloth`; put off until a mask is asked for
+    edges: tuple[float | None, float | None] = (None, None)  # of the cloth, across the warp, where they are seen
 
     def mask(self) -> np.ndarray:
         """The regions as an image of the frame's size, 255 where flagged. An uninspectable frame is all flagged."""

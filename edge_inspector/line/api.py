@@ -11,10 +11,11 @@ from edge_inspector.detection.results import Region
 from edge_inspector.errors import InputError
 from edge_inspector.roll.kinds import Response
 from edge_inspector.roll.patches import Patch
+from edge_inspector.settings.construction import Figures
 from edge_inspector.settings.inspection import FaultKind
 
 State = Literal["starting", "running", "standing", "trial", "alarm", "fault"]
-AlarmCause = Literal["defect", "repeat", "running", "too_many", "fault"]
+AlarmCause = Literal["defect", "repeat", "running", "too_many", "shade_or_lamp", "fault"]
 RecordingEnd = Literal["done", "stopped", "style_changed", "error"]
 
 ADVICE: dict[FaultKind, str] = {
@@ -79,6 +80,7 @@ class StyleStatus:
     mark_level: float  # a defect that reaches it is graded, and gets its kind's response
     least_mark_level: float = 0.0  # the mark level, unless the record level is set above it
     responses: Mapping[str, Response] = field(default_factory=dict)  # by kind
+    figures: Figures = field(default_factory=Figures)  # as typed; where there is none, the taught cloth's holds
 
 
 @dataclass(frozen=True)
@@ -92,6 +94,26 @@ class RecordingStatus:
     @property
     def active(self) -> bool:
         return self.ended is None
+
+
+TeachingStage = Literal["recording", "learning", "question", "ready", "unfit", "failed", "stopped"]
+
+
+@dataclass(frozen=True)
+class TeachingStatus:
+    style: str
+    stage: TeachingStage
+    progress: float = 0.0  # of this stage, from 0 to 1
+    message: str | None = None  # the question, the likely cause if it is unfit, or why it failed
+    cause: str | None = None  # a code for the same
+    sees: Mapping[str, float] = field(default_factory=dict)  # the share of drawn defects that it found, by kind
+    same_place: tuple[str, ...] = ()  # what sat at one place in most frames
+    picture: Path | None = None  # that shows those places
+    bundle_path: Path | None = None  # once it is ready or unfit, and in use
+
+    @property
+    def is_busy(self) -> bool:
+        return self.stage in ("recording", "learning", "question")
 
 
 @dataclass
@@ -130,6 +152,7 @@ class LineStatus:
     alarm_delay_s: float | None  # of the last alarm, from the exposure that first showed its defect
     updated_s: float  # on the line's clock, which is time.monotonic() outside tests; it stands still if the loop hangs
     held_by: tuple[FaultKind, ...] = ()  # the faults for which Acknowledge would not release the loom now
+    teaching: TeachingStatus | None = None
 
     @property
     def alarm(self) -> str | None:
@@ -195,6 +218,18 @@ class Commands(Protocol):
 
     def set_response(self, kind: str, response: Response | None) -> None:
         """For the style in use, whichever bundle it has. None goes back to the usual one."""
+
+    def set_figures(self, figures: Figures) -> None:
+        """What the style in use is to be woven to. They come before the config's."""
+
+    def teach(self, style: str, folder: Path, frames: int) -> None:
+        """Record good cloth into the folder, learn the style from all that is there, and start inspecting with it."""
+
+    def answer_line(self, is_pattern: bool) -> None:
+        """Say whether the lone line that teaching asks about is meant to be there."""
+
+    def cancel_teaching(self) -> None:
+        """The frames stay. This also clears the account of a teaching that has ended."""
 
     def start_recording(self, folder: Path, frames: int) -> None: ...
 

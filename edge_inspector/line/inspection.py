@@ -9,14 +9,16 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from edge_inspector.construction.gauge import Event
 from edge_inspector.detection.edges import MARGIN_PX
-from edge_inspector.detection.results import Box, Reason, Region
+from edge_inspector.detection.results import Box, Inspection, Reason, Region
 from edge_inspector.hardware.clock import Clock
 from edge_inspector.hardware.worker import Worker
 from edge_inspector.line.api import Picture
 from edge_inspector.line.camera import Capture, Shot
 from edge_inspector.line.health import Health
 from edge_inspector.line.style import Style
+from edge_inspector.naming.kinds import Features, Name
 from edge_inspector.records.rows import SnapshotRow
 from edge_inspector.roll.patches import Patch, grown, holds
 from edge_inspector.roll.second_look import Look, SecondLook, Settled
@@ -32,6 +34,7 @@ BEHIND_FAULT_S = 3.0
 _AT_REST_MM, _AT_REST_S = 1.0, 1.0
 _SECOND_LOOK_PX = 64
 _MOST_REGIONS = 24  # of one frame; sorting out more would hold up the loop, and with it the marker
+_MOST_NAMED = 6  # of one frame, since naming takes longer than finding
 _CROP_PX, _CROP_MARGIN_PX = (256, 1024), 48  # the least is enough to teach from, if the defect is called false
 _FAULTS: dict[Reason, tuple[FaultKind, str]] = {
     "too dark": ("light", "the picture is too dark"),
@@ -42,23 +45,24 @@ _FAULTS: dict[Reason, tuple[FaultKind, str]] = {
 }
 
 
-class Crop(NamedTuple):
-    """The picture that is kept of a defect, and its box in that. It is a copy, so that the frame can be freed."""
+class Evidence(NamedTuple):
+    """What is kept of a defect. The picture is a copy, so that the frame can be freed."""
 
     pixels: np.ndarray
-    box: Box
+    box: Box  # in the picture
+    features: Features
 
     @classmethod
-    def of(cls, frame: np.ndarray, box: Box) -> "Crop":
+    def of(cls, frame: np.ndarray, box: Box, features: Features) -> "Evidence":
         def span(start: int, size: int, frame_size: int) -> tuple[int, int]:
             kept = min(max(size + 2 * _CROP_MARGIN_PX, _CROP_PX[0]), _CROP_PX[1], frame_size)
             return min(max(start + (size - kept) // 2, 0), frame_size - kept), kept
 
         (top, rows), (left, columns) = span(box.y, box.height, frame.shape[0]), span(box.x, box.width, frame.shape[1])
         inside = Box(max(box.x - left, 0), max(box.y - top, 0), min(box.width, columns), min(box.height, rows))
-        return cls(frame[top : top + rows, left : left + columns].copy(), inside)
+        return cls(frame[top : top + rows, left : left + columns].copy(), inside, features)
 
-    def as_row(self, defect_id: int) -> SnapshotRow:
+    def snapshot(self, defect_id: int) -> SnapshotRow:
         x, y, width, height = map(int, self.box)
         return SnapshotRow(defect_id, x, y, width, height, cv2.imencode(".png", self.pixels)[1].tobytes())
 
@@ -72,6 +76,7 @@ class Result(NamedTuple):
     regions: tuple[Region, ...] = ()
     look: Look | None = None
     margin_mm: float = 0.0  # left out at a selvedge
+    measured: tuple[Event, ...] = ()
 
 
 class DetectorQueue:
@@ -117,21 +122,37 @@ class DetectorQueue:
         inspection, status = style.inspect(shot), style.status
         if inspection.reason:
             return Result(shot, style, 0.0, reason=inspection.reason)
-        sightings = [_sighting(shot, style, region) for region in _limited(inspection.regions, status.record_level)]
+        strongest = _limited(inspection.regions, status.record_level)
+        sightings = [_sighting(shot, style, inspection, *numbered) for numbered in enumerate(strongest)]
+        measured = tuple(style.construction.measure(shot, inspection)) if shot.is_placed else ()
         area, view = shot.on_cloth(inspection.cloth), shot.view
         left_mm = area.left_mm if area.left_mm > view.left_mm else 0.0
         right_mm = self._width_mm - area.right_mm if area.right_mm < view.right_mm else 0.0
         margin_mm = math.ceil(min(max(left_mm, right_mm, 0.0), MARGIN_PX * shot.camera.mm_per_px))
         regions = tuple(region for region in inspection.regions if region.score > status.record_level)
-        return Result(shot, style, 0.0, None, None, regions, Look(shot.position_mm, area, sightings), margin_mm)
+        look = Look(shot.position_mm, area, sightings)
+        return Result(shot, style, 0.0, regions=regions, look=look, margin_mm=margin_mm, measured=measured)
 
 
-def _sighting(shot: Shot, style: Style, region: Region) -> Sighting:
+def _sighting(shot: Shot, style: Style, inspection: Inspection, rank: int, region: Region) -> Sighting:
     status, patch, score = style.status, shot.on_cloth(region.box), float(region.score)
     if score <= status.record_level:
-        return Sighting(patch, score, region.shape, "candidate", seen_s=shot.time_s)
-    origin = status.name, shot.camera.name, shot.time_s, Crop.of(shot.image, region.box)
-    return Sighting(patch, score, region.shape, "sure" if score >= status.mark_level else "doubtful", "other", *origin)
+        return Sighting(patch, score, region.shape, "candidate")
+    name = Name("other", ())
+    if rank < _MOST_NAMED:
+        name = style.namer.name(shot.image, region.box, shot.camera.warp_axis, inspection.cloth)
+    return Sighting(
+        patch,
+        score,
+        region.shape,
+        "sure" if score >= status.mark_level else "doubtful",
+        name.kind,
+        status.name,
+        shot.camera.name,
+        shot.time_s,
+        Evidence.of(shot.image, region.box, name.features),
+        region.core and shot.on_cloth(region.core),
+    )
 
 
 def _limited(regions: tuple[Region, ...], record_level: float) -> tuple[Region, ...]:

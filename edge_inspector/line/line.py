@@ -24,12 +24,14 @@ from edge_inspector.line.api import (
 )
 from edge_inspector.line.loop import STANDING_MM_PER_S, Loop
 from edge_inspector.line.recording import Recording
-from edge_inspector.line.style import load_style, require_kind
-from edge_inspector.names import LONGEST_NAME, is_one_line
+from edge_inspector.line.style import Style, load_style, require_kind, with_corrections
+from edge_inspector.names import LONGEST_NAME, folded, is_one_line
+from edge_inspector.records.reader import reading
 from edge_inspector.records.rows import DefectRow, StyleRow
 from edge_inspector.roll.grading import MOST_POINTS
 from edge_inspector.roll.kinds import Response
 from edge_inspector.roll.patches import Patch
+from edge_inspector.settings.construction import Figures
 from edge_inspector.settings.schema import Settings
 
 HUNG_AFTER_S = 20.0
@@ -160,7 +162,16 @@ class Line(Commands):
                 self._writer.edit(reader.defect(defect_id), columns)
                 row = reader.defect(defect_id)
             with self._changing() as loop:
-                loop.defects.judge(row.id, bool(row.called_false), bool(row.confirmed), bool(row.signed_off))
+                loop.judge(row)
+            style = self._loop.styles.current
+            if (
+                style
+                and folded(style.status.name) == folded(row.style)
+                and {"called_false", "kind_by_hand"} & set(columns)
+            ):
+                style = self._with_corrections(style)
+                with self._changing() as loop:
+                    loop.styles.correct(style)
             self._writer.flush()
 
     def add_defect(self, roll_id: int, patch: Patch, kind: str, points: int | None = None) -> int:
@@ -181,7 +192,7 @@ class Line(Commands):
 
     def switch_style(self, bundle_path: Path) -> None:
         with self._commanding:
-            style = load_style(bundle_path.absolute(), self.settings)
+            style = self._with_corrections(load_style(bundle_path.absolute(), self.settings))
             with self._command() as loop:
                 loop.styles.switch(style)
             self.stop_recording("style_changed")
@@ -193,6 +204,10 @@ class Line(Commands):
     def set_response(self, kind: str, response: Response | None) -> None:
         with self._command() as loop:
             loop.styles.set_response(kind, response)
+
+    def set_figures(self, figures: Figures) -> None:
+        with self._command() as loop:
+            loop.styles.set_figures(figures)
 
     def start_recording(self, folder: Path, frames: int) -> None:
         with self._commanding:
@@ -211,6 +226,10 @@ class Line(Commands):
             recording.stop(why)
             with self._lock:
                 self._publish()
+
+    def _with_corrections(self, style: Style) -> Style:
+        with reading(self.settings.records.folder) as reader:
+            return with_corrections(style, reader)
 
     @contextmanager
     def _command(self) -> Iterator[Loop]:

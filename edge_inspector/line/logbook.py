@@ -1,6 +1,7 @@
 """The line's side of the records: rolls and defects become rows as they change, and come back after a restart."""
 
 import base64
+import json
 import math
 import time
 from collections.abc import Callable
@@ -21,6 +22,7 @@ from edge_inspector.records.rows import (
     CoverageRow,
     DefectRow,
     FaultRow,
+    FeaturesRow,
     Inspected,
     RollRow,
     StopRow,
@@ -48,7 +50,20 @@ from edge_inspector.settings.schema import Settings
 FLUSH_EVERY_S = 5.0
 _STALLED_S = 5.0
 _WOVEN_EVERY_S = 900
-_SHARED_FIELDS = "id", "roll_id", "score", "shape", "kind", "style", "camera", "found_at", "action", "mark", "revision"
+_SHARED_FIELDS = (
+    "id",
+    "roll_id",
+    "score",
+    "shape",
+    "kind",
+    "style",
+    "camera",
+    "found_at",
+    "action",
+    "mark",
+    "revision",
+    "note",
+)
 _ROWS: dict[type, type] = {
     Roll: RollRow,
     Lane: CoverageRow,
@@ -137,8 +152,9 @@ class Logbook:
         mark_mm = None if defect.mark_mm is None else defect.mark_mm - roll.origin_mm
         same = {name: getattr(defect, name) for name in _SHARED_FIELDS}
         self.writer.put(row := DefectRow(**same, **roll.own(defect.patch)._asdict(), mark_mm=mark_mm))
-        if event.first_seen and event.first_seen.snapshot:
-            self.writer.put_snapshot(defect.id, partial(event.first_seen.snapshot.as_row, defect.id))
+        if evidence := event.first_seen and event.first_seen.evidence:
+            self.writer.put_snapshot(defect.id, partial(evidence.snapshot, defect.id))
+            self.writer.put(FeaturesRow(defect.id, json.dumps(evidence.features)))
         return row
 
     def note_candidate(self, event: CandidateNoted) -> None:

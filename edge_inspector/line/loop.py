@@ -7,6 +7,7 @@ from collections import deque
 from contextlib import ExitStack
 from dataclasses import replace
 
+from edge_inspector.construction.gauge import Event
 from edge_inspector.hardware.clock import clock_is_synchronised
 from edge_inspector.hardware.devices import Devices
 from edge_inspector.line.api import Alarm, Counters, Refused
@@ -18,8 +19,9 @@ from edge_inspector.line.outputs import Outputs, alarm_for, place_of
 from edge_inspector.line.recording import Recording
 from edge_inspector.line.style import Style, Styles
 from edge_inspector.line.travel import Upset
+from edge_inspector.records.rows import DefectRow
 from edge_inspector.roll.defects import Alarmed, CandidateNoted, Defects, Fired, Missed, Policy, Recorded
-from edge_inspector.roll.patches import MEMORY_MM
+from edge_inspector.roll.patches import MEMORY_MM, moved
 from edge_inspector.roll.second_look import Settled
 from edge_inspector.settings.schema import Settings
 
@@ -125,6 +127,14 @@ class Loop:
         if not self.outputs.is_stopping:
             self.health.excuse_past_events()
 
+    def judge(self, row: DefectRow) -> None:
+        """A person's calls on a defect have been stored."""
+        self.defects.judge(row.id, bool(row.called_false), bool(row.confirmed), bool(row.signed_off))
+        style, roll = self.styles.current, self.coverage.find_roll(row.roll_id)
+        if style and roll and row.kind == "shade" and (row.called_false or row.confirmed):
+            events = style.construction.answer(moved(row.patch, roll.origin_mm), is_lamp=bool(row.called_false))
+            self._take_measured(style, events)
+
     def end_roll(self, next_name: str | None) -> None:
         self._begin_roll()
         self._extend_roll()
@@ -199,8 +209,12 @@ class Loop:
         self.counters.frames_inspected += result.error is None
         watch = self.watches[result.shot.camera.name]
         self._settle(watch.take(result), result.style, result.margin_mm)
+        self._take_measured(result.style, list(result.measured))
         self._extend_roll()
         self._inspect(watch.wanted_again())
+
+    def _take_measured(self, style: Style, events: list[Event]) -> None:
+        self.defects.see(style.construction.take(events, style.status, self.coverage, self.logbook.writer))
 
     def _settle(self, settled: Settled, style: Style | None, margin_mm: float = 0.0) -> None:
         self.defects.see(settled.sightings)

@@ -37,7 +37,8 @@ def alarm_for(event: Alarmed, defect: DefectRow, settings: Settings) -> Alarm:
     place, kind, length_mm = place_of(defect, settings), defect.kind, event.length_mm or 0.0
     source = f" That is the length of {event.source}." if event.source else ""
     message = {
-        "defect": f"{place}: {kind}. {USUAL_CAUSES[kind]}",
+        "defect": f"{place}: {defect.note or kind}. {USUAL_CAUSES[kind]}",
+        "shade_or_lamp": f"{place}: {defect.note}. Confirm it if it is the cloth, or dismiss it if it is the lamp.",
         "repeat": f"{place}: {kind}, repeating every {length_mm:.0f} mm.{source}",
         "running": f"a running defect is {length_mm:.0f} mm long: {place}. {USUAL_CAUSES[kind]}",
         "too_many": f"{settings.stop.defects} defects within {length_mm:g} mm",
@@ -85,7 +86,7 @@ class Outputs:
             if not self.is_stopping:
                 self._counters.stops += 1
                 self._on_stop(alarm)
-        self._counters.alarms += alarm.cause in ("defect", "repeat")
+        self._counters.alarms += alarm.cause in ("defect", "repeat", "shade_or_lamp")
         if len(waiting) >= _MOST_ALARMS:
             waiting.remove(next((one for one in waiting if not one.stops), waiting[-1]))
         self._keep([*waiting, alarm])

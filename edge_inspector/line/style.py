@@ -5,17 +5,25 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from edge_inspector.detection.bundle import load_bundle
+import numpy as np
+
+from edge_inspector.construction.watch import ConstructionWatch
+from edge_inspector.detection.bundle import Bundle, load_bundle
 from edge_inspector.detection.inspector import Inspector
+from edge_inspector.detection.regions import part_above
 from edge_inspector.detection.results import Box, Inspection
 from edge_inspector.errors import InputError
 from edge_inspector.imaging.orientation import quarter_turn
 from edge_inspector.line.api import Refused, StyleStatus
 from edge_inspector.line.camera import Shot
+from edge_inspector.line.construction import Construction
 from edge_inspector.names import folded
+from edge_inspector.naming.kinds import Namer
+from edge_inspector.records.reader import Reader
 from edge_inspector.records.rows import Inspected
 from edge_inspector.records.writer import Writer
 from edge_inspector.roll.kinds import ACTIONS, USUAL_CAUSES, Response, usual_response
+from edge_inspector.settings.construction import Figures
 from edge_inspector.settings.schema import Settings
 
 log = logging.getLogger(__name__)
@@ -28,23 +36,41 @@ class Style:
     status: StyleStatus
     inspector: Inspector
     cloth_width_mm: float
+    construction: Construction
+    namer: Namer
 
     def inspect(self, shot: Shot) -> Inspection:
         """The detector sees the warp run as it did in teaching, whichever way round the camera is mounted."""
-        floor, (height, width) = self.status.candidate_floor, shot.image.shape[:2]
+        height, width = shot.image.shape[:2]
         left, right = shot.across_px(0), shot.across_px(self.cloth_width_mm)
         if shot.camera.warp_axis == self.inspector.bundle.manifest.warp_axis:
-            return self.inspector.inspect(shot.image, floor, selvedges=(left, right))
-        selvedges = (width - left, width - right) if shot.camera.warp_axis == "y" else (left, right)
-        turned = self.inspector.inspect(quarter_turn(shot.image), floor, selvedges=selvedges)
+            return self._inspect(shot.image, (left, right))
+        is_mirrored = shot.camera.warp_axis == "y"
+        turned = self._inspect(
+            quarter_turn(shot.image), (width - left, width - right) if is_mirrored else (left, right)
+        )
 
         def turned_back(box: Box) -> Box:
             return Box(width - box.y - box.height, box.x, box.height, box.width)
 
-        regions = tuple(replace(region, box=turned_back(region.box)) for region in turned.regions)
-        return Inspection(
-            turned.verdict, turned.score, (height, width), turned_back(turned.cloth), regions, turned.reason
+        regions = (
+            replace(one, box=turned_back(one.box), core=one.core and turned_back(one.core)) for one in turned.regions
         )
+        low, high = (px and width - px for px in turned.edges[::-1]) if is_mirrored else turned.edges
+        found = turned_back(turned.cloth), tuple(regions), turned.reason
+        return Inspection(turned.verdict, turned.score, (height, width), *found, edges=(low, high))
+
+    def _inspect(self, frame: np.ndarray, selvedges: tuple[float, float]) -> Inspection:
+        maps: dict[str, np.ndarray] = {}
+        found, level = (
+            self.inspector.inspect(frame, self.status.candidate_floor, maps, selvedges),
+            self.status.mark_level,
+        )
+        regions = (
+            replace(one, core=part_above(maps["score"], found.cloth, one.box, level)) if one.score >= level else one
+            for one in found.regions
+        )
+        return replace(found, regions=tuple(regions))
 
     def at_level(self, record_level: float) -> "Style":
         floor = self.status.candidate_floor
@@ -83,7 +109,18 @@ def load_style(path: Path, settings: Settings) -> Style:
     mark_level = detection.mark_level or inspector.score_at(detection.false_marks_per_100_m2 / megapixels_per_100_m2)
     levels = detection.candidate_floor, 0.0, 0.0, float(mark_level)
     status = StyleStatus(bundle.style, path, bundle.sha256, inspector.name, *levels)
-    return Style(status, inspector, settings.cloth.width_mm).at_level(detection.record_level)
+    construction = _construction(bundle, settings, settings.construction.figures_for(bundle.style), None)
+    return Style(status, inspector, settings.cloth.width_mm, construction, Namer()).at_level(detection.record_level)
+
+
+def _construction(bundle: Bundle, settings: Settings, figures: Figures, saved: Any) -> Construction:
+    section = settings.construction.model_copy(update={"styles": {bundle.style: figures}})
+    return Construction(ConstructionWatch(section, settings.cameras, settings.cloth.width_mm, bundle, saved))
+
+
+def with_corrections(style: Style, reader: Reader) -> Style:
+    """The style with what people have called false or renamed."""
+    return replace(style, namer=Namer(reader.corrected_kinds(style.status.name)))
 
 
 class Styles:
@@ -95,7 +132,7 @@ class Styles:
         self.absent = "no style is loaded"
         if path := chosen_bundle(writer.recall("bundle"), settings):
             try:
-                self._use(load_style(path, settings))
+                self._begin(with_corrections(load_style(path, settings), Reader(writer.store.connection)))
             except InputError as error:
                 self.absent = str(error)
         if path == settings.detection.bundle:
@@ -108,7 +145,15 @@ class Styles:
     def switch(self, style: Style) -> None:
         configured = str(self._settings.detection.bundle)
         self._writer.remember("bundle", {"configured": configured, "path": str(style.status.bundle_path)})
-        self._use(style)
+        self._begin(style)
+
+    def correct(self, corrected: Style) -> None:
+        """Take up what `with_corrections` made of the style in use."""
+        self.current = replace(self._require(), inspector=corrected.inspector, namer=corrected.namer)
+
+    def set_figures(self, figures: Figures) -> None:
+        self._amend("figures", folded(self._require().status.name), figures.model_dump(exclude_none=True))
+        self._begin(self._require())
 
     def set_sensitivity(self, record_level: float | None) -> None:
         """A score means something only for one bundle, so the level is kept by its checksum."""
@@ -138,6 +183,13 @@ class Styles:
     def _amend(self, setting: str, key: str, value: Any) -> None:
         self._writer.remember(setting, self._writer.recall(setting, {}) | {key: value})
         self._use(self._require())
+
+    def _begin(self, style: Style) -> None:
+        bundle, recall = style.inspector.bundle, self._writer.recall
+        typed = recall("figures", {}).get(folded(bundle.style), {})
+        figures = self._settings.construction.figures_for(bundle.style).model_copy(update=typed)
+        construction = _construction(bundle, self._settings, figures, recall(f"construction {bundle.sha256}"))
+        self._use(replace(style, status=replace(style.status, figures=figures), construction=construction))
 
     def _use(self, style: Style) -> None:
         status = style.status

@@ -76,6 +76,14 @@ class Reader:
             found.setdefault(style, []).append(defect_id)
         return found
 
+    def corrected_kinds(self, style: str) -> list[tuple[list[float], str]]:
+        """The features of each defect whose kind a person has corrected, and that kind. Oldest first."""
+        query = (
+            "SELECT numbers, kind_by_hand FROM defects INDEXED BY defects_corrected CROSS JOIN features USING (id) "
+            "WHERE kind_by_hand IS NOT NULL AND folded(style) = ? ORDER BY id"
+        )
+        return [(json.loads(numbers), kind) for numbers, kind in self._cursor.execute(query, (folded(style),))]
+
     def events_after(self, event_id: int, limit: int) -> list[EventRow]:
         return self.select(EventRow, "id > ? ORDER BY id LIMIT ?", event_id, limit)
 

@@ -39,6 +39,7 @@ class DefectRow(NamedTuple):
     mark: Mark = "none"
     mark_mm: float | None = None
     revision: int = 0
+    note: str = ""  # the figures of cloth that is out of tolerance
     called_false: bool = False
     confirmed: bool = False
     mended: bool = False  # in the cloth
@@ -80,6 +81,22 @@ class SnapshotRow(NamedTuple):
     @property
     def box(self) -> tuple[int, int, int, int]:
         return self.x_px, self.y_px, self.width_px, self.height_px
+
+
+class FeaturesRow(NamedTuple):
+    id: int  # the defect's
+    numbers: str  # JSON
+
+
+class ReadingRow(NamedTuple):
+    id: int
+    roll_id: int
+    quantity: str
+    camera: str  # empty for the width
+    along_mm: float
+    value: float
+    low: float
+    high: float
 
 
 class CandidateRow(NamedTuple):
@@ -204,6 +221,8 @@ Row = (
     RollRow
     | DefectRow
     | SnapshotRow
+    | FeaturesRow
+    | ReadingRow
     | CandidateRow
     | CoverageRow
     | UnknownLengthRow
@@ -220,6 +239,8 @@ Row = (
 TABLES: dict[type, str] = {
     DefectRow: "defects",
     SnapshotRow: "snapshots",
+    FeaturesRow: "features",
+    ReadingRow: "readings",
     CandidateRow: "candidates",
     CoverageRow: "coverage",
     UnknownLengthRow: "unknown_lengths",

@@ -1,4 +1,4 @@
-"""A records folder, claimed for writing. It keeps snapshots and candidates within their budgets."""
+"""A records folder, claimed for writing. It keeps snapshots, candidates and readings within their budgets."""
 
 import fcntl
 import os
@@ -14,6 +14,7 @@ from edge_inspector.records.rows import BY_HAND, TABLES, Row, SnapshotRow
 
 Key = tuple[type, int | str]  # a kind of row, and an id
 RESERVE_BYTES = 16 << 20
+MOST_READINGS = 3_000_000
 _ORDER = {kind: index for index, kind in enumerate(TABLES)}
 
 
@@ -56,9 +57,8 @@ class Store:
                 if isinstance(row, SnapshotRow):
                     snapshot_bytes += len(row.png)
             snapshot_bytes -= self._drop_snapshots(snapshot_bytes - self._snapshot_budget)
-            self.connection.execute(
-                "DELETE FROM candidates WHERE id <= (SELECT max(id) FROM candidates) - ?", (self._most_candidates,)
-            )
+            for table, most in (("candidates", self._most_candidates), ("readings", MOST_READINGS)):
+                self.connection.execute(f"DELETE FROM {table} WHERE id <= (SELECT max(id) FROM {table}) - ?", (most,))
         self._snapshot_bytes = snapshot_bytes
 
     def edit(self, row: Row, columns: Mapping[str, object], also: Iterable[Row]) -> None:

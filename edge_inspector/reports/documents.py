@@ -36,6 +36,7 @@ def defect_document(defect: DefectRow, graded: GradedRoll) -> Document:
         "length_mm": round(length_mm(patch), 1),
         "width_mm": round(width_mm(patch), 1),
         "kind": defect.known_kind,
+        "note": defect.note,
         "standing": defect.standing,
         "points": graded.points(defect),
         "points_in_grade": graded.points_in_grade(defect),

@@ -20,7 +20,7 @@ from edge_inspector.roll.coverage import main_style
 from edge_inspector.roll.cut_plan import Piece, plan_cuts, usable_stretches
 from edge_inspector.roll.grading import METRE, YARD, Charge, Rules, ScoreSheet
 from edge_inspector.roll.inspected_area import InspectedArea
-from edge_inspector.roll.kinds import SEEN_KINDS
+from edge_inspector.roll.kinds import CONSTRUCTION_KINDS, SEEN_KINDS
 from edge_inspector.roll.patches import Patch
 from edge_inspector.roll.repeats import Repeat, find_repeats
 from edge_inspector.settings.grading import GradingRules, GradingSettings
@@ -100,7 +100,8 @@ class GradedRoll:
         """The score sheet that this roll would have with these defects."""
         scored = (defect for defect in defects if is_scored(defect.patch, self.roll, self.settings))
         unknown_from_mm = min((stretch.start_mm for stretch in self.unknown_lengths), default=None)
-        return ScoreSheet(scored, self.area, self.rules, unknown_from_mm)
+        in_doubt = [one.patch[:2] for one in self.doubtful if one.kind in CONSTRUCTION_KINDS]
+        return ScoreSheet(scored, self.area, self.rules, unknown_from_mm, in_doubt)
 
     def points(self, defect: DefectRow) -> int:
         """Before the cap, and for a running defect in each unit that it touches."""

@@ -6,6 +6,7 @@ stop, and when to fire the marker. Marks go by the cloth's position, never by th
 
 import math
 from bisect import bisect_left, insort
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import islice
@@ -40,6 +41,8 @@ class Defect(Track):
     is_confirmed: bool = False
     signed_off_to_mm: float | None = None  # its cause is mended, and cloth woven before that reaches this far
     core: Patch | None = None  # what reached the mark level first, without the faint fringe
+    votes: Counter[str] = field(default_factory=Counter)  # for its kind, by each sighting's score
+    note: str = ""
     has_alarmed: bool = False
     excused_mm: float = 0.0  # of its length, by the stop rule for running defects
 
@@ -50,15 +53,25 @@ class Defect(Track):
     def takes(self, sighting: Sighting) -> bool:
         if self.kind != sighting.kind and (self.kind in CONSTRUCTION_KINDS or sighting.kind in CONSTRUCTION_KINDS):
             return False
+        if self.false_at_score is not None and sighting.score > _WORSE * self.false_at_score:
+            return False
         if self.kind in CONSTRUCTION_KINDS:
-            return touches(grown(self.patch, YARN_GAP_MM, 0), sighting.patch)
+            is_as_sure = (sighting.level == "sure") == (self.core is not None) or self.is_confirmed
+            return is_as_sure and touches(grown(self.patch, YARN_GAP_MM, math.inf), sighting.patch)
         if self.signed_off_to_mm is not None and sighting.patch.start_mm > self.signed_off_to_mm:
             return False
-        if self.false_at_score is not None:  # the call covers what the person saw, and more of the same yarn
-            is_same = runs(self.patch) or holds(grown(self.patch, NEAR_MM / 3, NEAR_MM / 3), sighting.patch)
-            if not is_same or sighting.score > _WORSE * self.false_at_score:
-                return False
-        return super().takes(sighting)
+        # A call covers what the person saw, and more of the same yarn.
+        is_same = runs(self.patch) or holds(grown(self.patch, NEAR_MM / 3, NEAR_MM / 3), sighting.patch)
+        return (is_same or self.false_at_score is None) and super().takes(sighting)
+
+    def name(self, sightings: list[Sighting]) -> None:
+        for sighting in sightings:
+            if sighting.level != "candidate":
+                self.votes[sighting.kind] += round(100 * sighting.score)
+                self.note = sighting.note
+        self.kind = max(self.votes, key=self.votes.__getitem__, default=self.kind)
+        if runs(self.patch) and length_mm(self.patch) > _BROKEN_END_MM and self.kind in ("other", "knot", "pick"):
+            self.kind = "end"
 
 
 @dataclass(frozen=True)
@@ -85,7 +98,7 @@ class CandidateNoted(NamedTuple):
 
 class Alarmed(NamedTuple):
     defect: Defect
-    cause: Literal["defect", "repeat", "running", "too_many"]
+    cause: Literal["defect", "repeat", "running", "too_many", "shade_or_lamp"]
     stops: bool = False
     length_mm: float | None = None  # the period, the defect's length, or the length that holds too many
     source: str | None = None  # of a repeat
@@ -159,10 +172,7 @@ class Defects:
             self._told.setdefault(defect, defect.patch)
             self._drop_glimpses(seen)
             strongest = max(seen, key=lambda one: one.score)
-            if strongest.score >= defect.score and not runs(defect.patch):
-                defect.kind = strongest.kind
-            if runs(defect.patch) and length_mm(defect.patch) > _BROKEN_END_MM and defect.kind in ("other", "knot"):
-                defect.kind = "end"
+            defect.name(seen)
             self._events.append(Recorded(defect, strongest if defect.id > newest_id else None))
             self._respond(defect, [one for one in seen if one.level == "sure"])
         faint = [part for part in parts if part.level == "candidate" and not self.is_known(part)]
@@ -174,7 +184,7 @@ class Defects:
             self._note_calls(defect, called_false, confirmed, signed_off)
             if not defect.counts and defect.mark == "pending":
                 defect.mark = "none"
-            elif defect.counts and defect.mark == "none" and (confirmed or reaches(defect.action, "mark")):
+            elif defect.counts and defect.mark == "none" and self._wants_ink(defect):
                 is_ahead = defect.mark_mm is not None and defect.mark_mm > self._landing_mm
                 defect.mark = "pending" if is_ahead and self._policy.has_marker else "none"
             self._note_mark(defect, defect.mark)
@@ -246,6 +256,7 @@ class Defects:
     def _restore(self, defect: Defect) -> None:
         self._defects.keep(defect)
         defect.has_alarmed, defect.excused_mm = reaches(defect.action, "alarm"), length_mm(defect.patch)
+        defect.votes[defect.kind] = round(200 * defect.score)
         defect.core = defect.patch if reaches(defect.action, "record") else None
         if defect.mark == "marked" and defect.mark_mm is not None:
             insort(self._inked_mm, defect.mark_mm)
@@ -299,6 +310,7 @@ class Defects:
     def _split(self, defect: Defect, ahead: Patch) -> None:
         """The part past the cut is a defect of its own, with its own mark. The weaver has heard of it already."""
         rest = replace(defect, id=self._new_id(Defect), roll_id=self._coverage.roll.id, patch=ahead, revision=0)
+        rest.votes = defect.votes.copy()
         rest.false_at_score, rest.is_confirmed, rest.signed_off_to_mm = None, False, None
         rest.excused_mm, rest.core, rest.mark_mm = length_mm(ahead), defect.core and ahead, mark_place_mm(ahead)
         defect.patch = between(defect.patch, -math.inf, ahead.start_mm)
@@ -312,6 +324,10 @@ class Defects:
         response, counted = self._policy.response(defect.style, defect.kind), defect.counts
         before, action = defect.action, response.action_for(size_mm(defect.patch), defect.core is not None)
         defect.action = max(before, action, key=ACTIONS.index)
+        is_measured = defect.kind in CONSTRUCTION_KINDS
+        if is_measured and defect.action == "doubt" != before:
+            defect.has_alarmed = True
+            self._events.append(Alarmed(defect, "shade_or_lamp"))
         if not defect.counts:
             return
         if (
@@ -323,16 +339,17 @@ class Defects:
             if defect.mark_mm is None or (sure and defect.mark_mm < self._landing_mm):  # it has grown to its least size
                 defect.mark_mm = mark_place_mm(sure[0].patch if sure else defect.patch)
             self._note_mark(defect, "pending")
-        if not counted:
+        if not counted and not is_measured:
             self._check_repeat(defect)
         stops = defect.action == "stop" != before
         if stops or (reaches(action, "alarm") and not defect.has_alarmed and not response.quiet):
             defect.has_alarmed = True
             seen_s = min((one.seen_s for one in sure), default=None)
             self._events.append(Alarmed(defect, "defect", stops, seen_s=seen_s))
-        if not counted:
+        if not counted and not is_measured:
             self._check_crowd(defect)
-        self._check_length(defect)
+        if not is_measured:
+            self._check_length(defect)
 
     def _aim(self, defect: Defect, sure: list[Sighting]) -> None:
         """Ink goes where it first reached the mark level, or on a much stronger part close by."""
@@ -383,6 +400,11 @@ class Defects:
         defect.is_confirmed, defect.excused_mm = confirmed, length_mm(defect.patch)
         reach_mm = defect.signed_off_to_mm or defect.patch.end_mm + self._policy.sign_off_mm
         defect.signed_off_to_mm = reach_mm if signed_off else None
+
+    def _wants_ink(self, defect: Defect) -> bool:
+        if defect.action != "doubt":
+            return reaches(defect.action, "mark")
+        return reaches(self._policy.response(defect.style, defect.kind).action_for(size_mm(defect.patch), True), "mark")
 
     def _marks(self) -> list[tuple[float, Defect]]:
         return [(defect.mark_mm, defect) for defect in self._unmarked if defect.mark_mm is not None]

@@ -45,5 +45,8 @@ class Response:
 
 
 def usual_response(kind: str) -> Response:
-    """A knot or a slub leaves nothing to mend on the loom, so it is inked without calling the weaver."""
-    return Response(quiet=kind == "knot")
+    """A knot or a slub leaves nothing to mend on the loom, so it is inked without calling the weaver.
+
+    A change of construction has no one place to ink.
+    """
+    return Response("alarm") if kind in CONSTRUCTION_KINDS else Response(quiet=kind == "knot")

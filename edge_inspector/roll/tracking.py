@@ -29,8 +29,9 @@ class Sighting:
     style: str = ""
     camera: str = ""
     seen_s: float = 0.0
-    snapshot: Any = None  # handed on to whoever keeps the records
+    evidence: Any = None  # handed on to whoever keeps the records
     core: Patch | None = None  # the part that reaches the mark level, if that is not all of it
+    note: str = ""
 
 
 def runs(patch: Patch) -> bool:

@@ -20,6 +20,7 @@ UPDATE styles SET end_mm = coalesce(
 ALTER TABLE defects ADD COLUMN kind TEXT NOT NULL DEFAULT 'other';
 ALTER TABLE defects ADD COLUMN action TEXT NOT NULL DEFAULT 'mark';
 ALTER TABLE defects ADD COLUMN mark_mm REAL;
+ALTER TABLE defects ADD COLUMN note TEXT NOT NULL DEFAULT '';
 ALTER TABLE defects ADD COLUMN confirmed INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE defects ADD COLUMN mended INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE defects ADD COLUMN signed_off INTEGER NOT NULL DEFAULT 0;
@@ -139,3 +140,20 @@ SELECT 'alarms', json_object(
     'waiting', json_group_array(json_object('id', latch.key + 1, 'cause', 'defect', 'message', latch.value, 'stops', latch.key))
 ) FROM state, json_each(state.value) AS latch WHERE state.id = 'latches' AND latch.value IS NOT NULL;
 DELETE FROM state WHERE id IN ('latches', 'origin_mm');
+
+-- What the namer saw in a defect, as a JSON list, so that a corrected kind can be learned from.
+CREATE TABLE features (id INTEGER PRIMARY KEY REFERENCES defects, numbers TEXT NOT NULL);
+CREATE INDEX defects_corrected ON defects (style) WHERE kind_by_hand IS NOT NULL;
+
+-- The cloth's construction along the roll, and the band that it should lie in.
+CREATE TABLE readings (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    roll_id INTEGER NOT NULL REFERENCES rolls,
+    quantity TEXT NOT NULL,
+    camera TEXT NOT NULL,
+    along_mm REAL NOT NULL,
+    value REAL NOT NULL,
+    low REAL NOT NULL,
+    high REAL NOT NULL
+);
+CREATE INDEX readings_by_roll ON readings (roll_id);
