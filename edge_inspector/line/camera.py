@@ -144,7 +144,8 @@ class Capture:
         if checksum in self._checksums:
             return int(sample.max()) - int(sample.min()) < 8
         self._checksums.append(checksum)
-        return True
+        # The very first could be an old one, and a restart would then take the cloth to be where it was.
+        return len(self._checksums) > 1 or self.settings.works_by_travel
 
     def _close(self) -> None:
         self._is_open = False

@@ -1,5 +1,6 @@
 """The cloth's construction, on the line: measured in the detector's thread, and made into sightings in the loop's."""
 
+import math
 import threading
 from typing import Any
 
@@ -12,7 +13,7 @@ from edge_inspector.records.rows import ReadingRow
 from edge_inspector.records.writer import Writer
 from edge_inspector.roll.coverage import Coverage
 from edge_inspector.roll.kinds import CONSTRUCTION_KINDS
-from edge_inspector.roll.patches import Patch, touches
+from edge_inspector.roll.patches import Patch, between, length_mm, touches
 from edge_inspector.roll.tracking import Sighting
 
 
@@ -23,6 +24,7 @@ class Construction:
         self._watch = watch
         self._lock = threading.Lock()
         self._open: dict[int, Stretch] = {}
+        self._from_mm: float | None = None  # rolls that had ended were held to other figures
 
     def measure(self, shot: Shot, inspection: Inspection) -> list[Event]:
         with self._lock:
@@ -37,6 +39,7 @@ class Construction:
     def take(self, events: list[Event], style: StyleStatus, coverage: Coverage[Any], writer: Writer) -> list[Sighting]:
         """Stores the readings, and gives what each stretch has grown by."""
         sightings = []
+        self._from_mm = coverage.roll.origin_mm if self._from_mm is None else self._from_mm
         for event in events:
             if isinstance(event, Reading):
                 roll = coverage.roll_at(event.along_mm)
@@ -45,7 +48,11 @@ class Construction:
             elif event.ended:
                 self._open.pop(event.number, None)
             else:
-                sightings.append(_sighting(event, self._open.get(event.number), style))
+                before = self._open.get(event.number)
+                is_growth = before is not None and before.place.start_mm <= event.place.start_mm
+                from_mm = max(before.place.end_mm - 1, self._from_mm) if before and is_growth else self._from_mm
+                if length_mm(patch := between(Patch(*event.place), from_mm, math.inf)) > 0:
+                    sightings.append(_sighting(event, patch, style))
                 self._open[event.number] = event
         if events and self._lock.acquire(blocking=False):  # the loop never waits for the detector
             saved = self._watch.saved()
@@ -54,11 +61,8 @@ class Construction:
         return sightings
 
 
-def _sighting(stretch: Stretch, before: Stretch | None, style: StyleStatus) -> Sighting:
+def _sighting(stretch: Stretch, patch: Patch, style: StyleStatus) -> Sighting:
     """At the edge of its tolerance it scores the mark level."""
-    patch = Patch(*stretch.place)
-    if before and before.place.start_mm <= patch.start_mm:
-        patch = patch._replace(start_mm=max(before.place.end_mm - 1, patch.start_mm))
     excess = abs(2 * stretch.worst - stretch.low - stretch.high) / (stretch.high - stretch.low)
     return Sighting(
         patch,

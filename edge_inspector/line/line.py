@@ -13,7 +13,6 @@ from pathlib import Path
 from edge_inspector.errors import InputError
 from edge_inspector.hardware.devices import Devices
 from edge_inspector.line.api import (
-    Commands,
     DefectChanges,
     LineStatus,
     Picture,
@@ -45,7 +44,7 @@ def shorten_pauses() -> None:
     gc.freeze()  # a full collection then passes over all that was imported
 
 
-class Line(Commands):
+class Line:
     """A context manager. Leaving it raises `NotStored` if any rows of the records were lost."""
 
     def __init__(self, settings: Settings, devices: Devices) -> None:

@@ -50,7 +50,7 @@ from edge_inspector.settings.schema import Settings
 FLUSH_EVERY_S = 5.0
 _STALLED_S = 5.0
 _WOVEN_EVERY_S = 900
-_SHARED_FIELDS = (
+_DEFECT_FIELDS = (
     "id",
     "roll_id",
     "score",
@@ -64,6 +64,7 @@ _SHARED_FIELDS = (
     "revision",
     "note",
 )
+_ROLL_FIELDS = [name for name in RollRow._fields if name in Roll.__dataclass_fields__]
 _ROWS: dict[type, type] = {
     Roll: RollRow,
     Lane: CoverageRow,
@@ -129,7 +130,7 @@ class Logbook:
         """Write what has changed. New length is put down to `style`."""
         for change in self.coverage.take_changes():
             if isinstance(change, Roll):
-                self.writer.put(RollRow(**vars(change)))
+                self.writer.put(RollRow(**{name: getattr(change, name) for name in _ROLL_FIELDS}))
                 self._note_woven(change, style)
                 continue
             roll, ids = change.roll, (change.id, change.roll.id)
@@ -150,7 +151,7 @@ class Logbook:
     def note_defect(self, event: Recorded) -> DefectRow:
         defect, roll = event.defect, self._roll_of(event.defect)
         mark_mm = None if defect.mark_mm is None else defect.mark_mm - roll.origin_mm
-        same = {name: getattr(defect, name) for name in _SHARED_FIELDS}
+        same = {name: getattr(defect, name) for name in _DEFECT_FIELDS}
         self.writer.put(row := DefectRow(**same, **roll.own(defect.patch)._asdict(), mark_mm=mark_mm))
         if evidence := event.first_seen and event.first_seen.evidence:
             self.writer.put_snapshot(defect.id, partial(evidence.snapshot, defect.id))
@@ -249,7 +250,9 @@ class Logbook:
         where = "id >= (SELECT min(id) FROM rolls WHERE origin_mm + length_mm > ?) ORDER BY id"
         newest = reader.rolls(limit=1)
         rows = reader.select(RollRow, where, newest[0].origin_mm - REMEMBERED_MM) if newest else []
-        rolls = [Roll(**{name: getattr(row, name) for name in Roll.__dataclass_fields__}) for row in rows]
+        rolls = [Roll(**{name: getattr(row, name) for name in _ROLL_FIELDS}) for row in rows]
+        for roll in rolls:
+            roll.styles = frozenset(run.style for run in reader.of_roll(StyleRow, roll.id))
         if not rolls or rolls[-1].ended_at is not None:
             roll_id, head_mm = self.new_id(Roll), rolls[-1].end_mm if rolls else 0.0
             rolls.append(Roll(roll_id, f"Roll {roll_id}", head_mm, self._settings.cloth.width_mm, time.time()))
@@ -258,7 +261,7 @@ class Logbook:
 
     def _defect(self, row: DefectRow, origin_mm: float) -> Defect:
         return Defect(
-            **{name: getattr(row, name) for name in _SHARED_FIELDS},
+            **{name: getattr(row, name) for name in _DEFECT_FIELDS},
             patch=moved(row.patch, origin_mm),
             mark_mm=None if row.mark_mm is None else row.mark_mm + origin_mm,
             false_at_score=row.score if row.called_false else None,

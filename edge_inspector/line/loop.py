@@ -12,13 +12,14 @@ from edge_inspector.hardware.clock import clock_is_synchronised
 from edge_inspector.hardware.devices import Devices
 from edge_inspector.line.api import Alarm, Counters, Refused
 from edge_inspector.line.camera import TICK_S, Sensors, Shot
+from edge_inspector.line.detector import DetectorQueue, Result
 from edge_inspector.line.health import Health
-from edge_inspector.line.inspection import BEHIND_FAULT_S, CameraWatch, DetectorQueue, Result
 from edge_inspector.line.logbook import Logbook
 from edge_inspector.line.outputs import Outputs, alarm_for, place_of
 from edge_inspector.line.recording import Recording
 from edge_inspector.line.style import Style, Styles
 from edge_inspector.line.travel import Upset
+from edge_inspector.line.watch import BEHIND_FAULT_S, CameraWatch
 from edge_inspector.records.rows import DefectRow
 from edge_inspector.roll.defects import Alarmed, CandidateNoted, Defects, Fired, Missed, Policy, Recorded
 from edge_inspector.roll.patches import MEMORY_MM, moved

@@ -5,9 +5,9 @@ Everything here is a place on the cloth, which runs on from roll to roll.
 
 import math
 from collections import Counter, deque
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Generic, Protocol, TypeVar
 
 from edge_inspector.roll.patches import MEMORY_MM, Patch, area_mm2, around, between, common, grown, touches
 
@@ -18,7 +18,13 @@ REMEMBERED_MM = 2 * MEMORY_MM  # a roll outlasts its defects
 _WANDER_MM = 2.0  # how far a lane's edges may move from frame to frame and still be one rectangle
 _ROUNDING_MM = 0.01
 
-Style = TypeVar("Style", bound=Hashable)
+
+class Named(Protocol):
+    @property
+    def style(self) -> str: ...
+
+
+Style = TypeVar("Style", bound=Named)  # a style's name, and whatever else is recorded of how it inspected
 
 
 @dataclass(eq=False)
@@ -33,10 +39,15 @@ class Roll:
     ended_at: float | None = None
     clock_was_set: bool = True
     rules: str | None = None  # those that it was graded by when it ended
+    styles: frozenset[str] = frozenset()  # those that had inspected it by then
 
     @property
     def end_mm(self) -> float:
         return self.origin_mm + self.length_mm
+
+    def admits(self, style: str) -> bool:
+        """The tail of a finished roll is still in view when the next style starts, and is not that style's to judge."""
+        return self.ended_at is None or not self.styles or style in self.styles
 
     def own(self, patch: Patch) -> Patch:
         """From this roll's head, and within its edges."""
@@ -148,6 +159,8 @@ class Coverage(Generic[Style]):
         """Note cloth as inspected. `margin_mm` is what had to be left out at a selvedge."""
         area = between(area, self._trusted_from_mm, math.inf)
         for roll, part in self.split(area):
+            if not roll.admits(style.style):
+                continue
             if margin_mm > roll.margin_mm:
                 roll.margin_mm = margin_mm
                 self._changes[roll] = None
@@ -195,6 +208,7 @@ class Coverage(Generic[Style]):
             self._close_unknown_length(self._open.start_mm)
         ended, runs, roll_id = self.roll, self._runs, self._new_id(Roll)
         cut_mm, ended.ended_at, ended.rules = ended.end_mm, at, rules
+        ended.styles = frozenset(run.style.style for run in runs)
         ended.clock_was_set &= clock_is_set
         self._rolls = [roll for roll in self._rolls if roll.end_mm > cut_mm - REMEMBERED_MM]
         self._rolls.append(

@@ -167,6 +167,7 @@ class Defects:
 
     def see(self, sightings: Iterable[Sighting]) -> None:
         parts = [part for sighting in sightings for part in self._on_each_roll(sighting)]
+        parts = [part for part in parts if self._coverage.roll_at(middle_mm(part.patch)).admits(part.style)]
         newest_id = next(reversed(self._defects.tracks), 0)
         for defect, seen in self._defects.add(filter(self._is_defect, parts), self._start_defect).items():
             self._told.setdefault(defect, defect.patch)

@@ -126,6 +126,19 @@ def test_a_roll_names_only_the_styles_that_inspected_it(tmp_path, bundle_path, o
         assert [hil.graded(roll).styles for roll in (1, 2)] == [["twill"], ["other twill"]]
 
 
+def test_the_next_style_does_not_judge_the_tail_of_a_finished_roll(tmp_path, bundle_path, other_bundle_path):
+    with simulated_line(tmp_path, bundle_path) as hil:
+        hil.run_to(150)
+        hil.halt(3)
+        hil.line.new_roll()
+        hil.line.switch_style(other_bundle_path)
+        hil.rig.cloth.add(plant("stain", hil.rig.loom.position_mm, 20))  # as the old cloth looks to the new style
+        hil.run_for(3)
+        hil.run_to(300)
+        hil.stop()
+        assert (hil.verdict(1), hil.verdict(2), hil.status.alarm) == ("pass", "pass", None)
+
+
 def test_a_defect_that_the_first_of_two_staggered_cameras_saw_goes_to_the_roll_that_holds_it(tmp_path, bundle_path):
     cameras = [CAMERA, CAMERA | {"name": "b", "number": 1, "across_mm": 36, "downstream_mm": 150}]
     rig = {"cameras": cameras, "cloth": {"width_mm": 76}, "outputs": {"marker": {"distance_mm": 400}}}

@@ -2,6 +2,7 @@
 
 import math
 from itertools import accumulate
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
@@ -25,7 +26,7 @@ def test_coverage_never_claims_cloth_that_no_frame_showed(frames):
     areas = [Patch(start * 5, start * 5 + 48, left, right) for start, left, right in frames]
     coverage = Coverage(lambda kind: 1, [Roll(1, "A", 0, 40, 0.0)])
     for area in areas:
-        coverage.cover(area, "twill")
+        coverage.cover(area, SimpleNamespace(style="twill"))
     claimed = [change.patch for change in coverage.take_changes() if isinstance(change, Lane)]
     for along in range(0, 350, 2):
         for across in (0.5, 3.5, 20, 37.5):

@@ -1,41 +1,24 @@
-"""From a camera's frames to sightings that are certain: choosing frames, the detector's thread, and second looks."""
+"""From a camera's frames to sightings that are certain: which frames to inspect, and what to make of each result."""
 
-import logging
 import math
-from collections import deque
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
 
-import cv2
-import numpy as np
-
-from edge_inspector.construction.gauge import Event
-from edge_inspector.detection.edges import MARGIN_PX
-from edge_inspector.detection.results import Box, Inspection, Reason, Region
-from edge_inspector.hardware.clock import Clock
-from edge_inspector.hardware.worker import Worker
+from edge_inspector.detection.results import Box, Reason
 from edge_inspector.line.api import Picture
 from edge_inspector.line.camera import Capture, Shot
+from edge_inspector.line.detector import Result
 from edge_inspector.line.health import Health
-from edge_inspector.line.style import Style
-from edge_inspector.naming.kinds import Features, Name
-from edge_inspector.records.rows import SnapshotRow
 from edge_inspector.roll.patches import Patch, grown, holds
 from edge_inspector.roll.second_look import Look, SecondLook, Settled
 from edge_inspector.roll.tracking import Sighting
 from edge_inspector.settings.inspection import FaultKind
 from edge_inspector.settings.schema import Settings
 
-log = logging.getLogger(__name__)
-
 IDLE_LOOK_S = 2.0  # a frame is inspected at least this often, so a dead lamp is noticed on cloth that hardly moves
 BLIND_LOOK_S = 0.5
 BEHIND_FAULT_S = 3.0
 _AT_REST_MM, _AT_REST_S = 1.0, 1.0
 _SECOND_LOOK_PX = 64
-_MOST_REGIONS = 24  # of one frame; sorting out more would hold up the loop, and with it the marker
-_MOST_NAMED = 6  # of one frame, since naming takes longer than finding
-_CROP_PX, _CROP_MARGIN_PX = (256, 1024), 48  # the least is enough to teach from, if the defect is called false
 _FAULTS: dict[Reason, tuple[FaultKind, str]] = {
     "too dark": ("light", "the picture is too dark"),
     "too bright": ("light", "the picture is too bright"),
@@ -43,126 +26,6 @@ _FAULTS: dict[Reason, tuple[FaultKind, str]] = {
     "no cloth": ("no_cloth", "there is no cloth in the picture"),
     "another style": ("wrong_style", "the cloth is not the style that is loaded"),
 }
-
-
-class Evidence(NamedTuple):
-    """What is kept of a defect. The picture is a copy, so that the frame can be freed."""
-
-    pixels: np.ndarray
-    box: Box  # in the picture
-    features: Features
-
-    @classmethod
-    def of(cls, frame: np.ndarray, box: Box, features: Features) -> "Evidence":
-        def span(start: int, size: int, frame_size: int) -> tuple[int, int]:
-            kept = min(max(size + 2 * _CROP_MARGIN_PX, _CROP_PX[0]), _CROP_PX[1], frame_size)
-            return min(max(start + (size - kept) // 2, 0), frame_size - kept), kept
-
-        (top, rows), (left, columns) = span(box.y, box.height, frame.shape[0]), span(box.x, box.width, frame.shape[1])
-        inside = Box(max(box.x - left, 0), max(box.y - top, 0), min(box.width, columns), min(box.height, rows))
-        return cls(frame[top : top + rows, left : left + columns].copy(), inside, features)
-
-    def snapshot(self, defect_id: int) -> SnapshotRow:
-        x, y, width, height = map(int, self.box)
-        return SnapshotRow(defect_id, x, y, width, height, cv2.imencode(".png", self.pixels)[1].tobytes())
-
-
-class Result(NamedTuple):
-    shot: Shot
-    style: Style
-    took_s: float
-    error: str | None = None  # the detector failed
-    reason: Reason | None = None  # the frame cannot be inspected
-    regions: tuple[Region, ...] = ()
-    look: Look | None = None
-    margin_mm: float = 0.0  # left out at a selvedge
-    measured: tuple[Event, ...] = ()
-
-
-class DetectorQueue:
-    """The detector's thread, and the short queue in front of it."""
-
-    def __init__(self, settings: Settings, clock: Clock, on_result: Callable[[], None]) -> None:
-        self.results: deque[Result] = deque()
-        self._waiting: deque[tuple[Shot, Style]] = deque(maxlen=3 * len(settings.cameras))
-        self._width_mm, self._clock, self._on_result = settings.cloth.width_mm, clock, on_result
-        self._is_working = False
-        self._last_error: str | None = None
-        self.worker = Worker(clock, "detector", self._inspect_next)
-
-    @property
-    def is_idle(self) -> bool:
-        return not self._waiting and not self._is_working and not self.results
-
-    def submit(self, shot: Shot, style: Style) -> bool:
-        """Whether there was room. If not, the oldest frame is dropped: the newest can still be marked in time."""
-        has_room = len(self._waiting) != self._waiting.maxlen
-        self._waiting.append((shot, style))
-        self.worker.wake()
-        return has_room
-
-    def _inspect_next(self) -> float:
-        if not self._waiting:
-            return 60.0
-        self._is_working = True
-        (shot, style), start_s = self._waiting.popleft(), self._clock.now()
-        try:
-            result = self._inspect(shot, style)
-        except Exception as error:  # one bad frame must not end the watch
-            result = Result(shot, style, 0.0, error=f"the detector failed: {error}")
-            if result.error != self._last_error:
-                log.exception("the detector failed")
-            self._last_error = result.error
-        self.results.append(result._replace(took_s=self._clock.now() - start_s))
-        self._is_working = False
-        self._on_result()
-        return 0.0
-
-    def _inspect(self, shot: Shot, style: Style) -> Result:
-        inspection, status = style.inspect(shot), style.status
-        if inspection.reason:
-            return Result(shot, style, 0.0, reason=inspection.reason)
-        strongest = _limited(inspection.regions, status.record_level)
-        sightings = [_sighting(shot, style, inspection, *numbered) for numbered in enumerate(strongest)]
-        measured = tuple(style.construction.measure(shot, inspection)) if shot.is_placed else ()
-        area, view = shot.on_cloth(inspection.cloth), shot.view
-        left_mm = area.left_mm if area.left_mm > view.left_mm else 0.0
-        right_mm = self._width_mm - area.right_mm if area.right_mm < view.right_mm else 0.0
-        margin_mm = math.ceil(min(max(left_mm, right_mm, 0.0), MARGIN_PX * shot.camera.mm_per_px))
-        regions = tuple(region for region in inspection.regions if region.score > status.record_level)
-        look = Look(shot.position_mm, area, sightings)
-        return Result(shot, style, 0.0, regions=regions, look=look, margin_mm=margin_mm, measured=measured)
-
-
-def _sighting(shot: Shot, style: Style, inspection: Inspection, rank: int, region: Region) -> Sighting:
-    status, patch, score = style.status, shot.on_cloth(region.box), float(region.score)
-    if score <= status.record_level:
-        return Sighting(patch, score, region.shape, "candidate")
-    name = Name("other", ())
-    if rank < _MOST_NAMED:
-        name = style.namer.name(shot.image, region.box, shot.camera.warp_axis, inspection.cloth)
-    return Sighting(
-        patch,
-        score,
-        region.shape,
-        "sure" if score >= status.mark_level else "doubtful",
-        name.kind,
-        status.name,
-        shot.camera.name,
-        shot.time_s,
-        Evidence.of(shot.image, region.box, name.features),
-        region.core and shot.on_cloth(region.core),
-    )
-
-
-def _limited(regions: tuple[Region, ...], record_level: float) -> tuple[Region, ...]:
-    """The strongest. If that would leave out a defect, all the defects as one area."""
-    if len(regions) <= _MOST_REGIONS or regions[_MOST_REGIONS].score <= record_level:
-        return regions[:_MOST_REGIONS]
-    boxes = [region.box for region in regions if region.score > record_level]
-    left, top = min(box.x for box in boxes), min(box.y for box in boxes)
-    right, bottom = max(box.x + box.width for box in boxes), max(box.y + box.height for box in boxes)
-    return (Region(Box(left, top, right - left, bottom - top), regions[0].score, "area"),)
 
 
 def _speck_lanes(shot: Shot) -> list[Patch]:
