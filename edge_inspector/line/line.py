@@ -21,8 +21,9 @@ from edge_inspector.line.api import (
     RollChanges,
     State,
 )
-from edge_inspector.line.loop import STANDING_MM_PER_S, Loop
+from edge_inspector.line.loop import Loop
 from edge_inspector.line.recording import Recording
+from edge_inspector.line.roll_length import STANDING_MM_PER_S
 from edge_inspector.line.style import Style, load_style, require_kind, with_corrections
 from edge_inspector.names import LONGEST_NAME, folded, is_one_line
 from edge_inspector.records.reader import reading
@@ -265,7 +266,7 @@ class Line:
             alarms=loop.outputs.alarms,
             faults=loop.health.faults,
             speed_m_per_min=travel.speed_mm_per_s(over_s=1) * 60 / 1000,
-            position_mm=max(loop.front_mm() - roll.origin_mm, 0.0),
+            position_mm=max(loop.length.front_mm() - roll.origin_mm, 0.0),
             travelled_mm=travel.measured_mm,
             roll_id=roll.id,
             roll_name=roll.name,

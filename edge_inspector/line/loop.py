@@ -17,8 +17,8 @@ from edge_inspector.line.health import Health
 from edge_inspector.line.logbook import Logbook
 from edge_inspector.line.outputs import Outputs, alarm_for, place_of
 from edge_inspector.line.recording import Recording
+from edge_inspector.line.roll_length import RollLength
 from edge_inspector.line.style import Style, Styles
-from edge_inspector.line.travel import Upset
 from edge_inspector.line.watch import BEHIND_FAULT_S, CameraWatch
 from edge_inspector.records.rows import DefectRow
 from edge_inspector.roll.defects import Alarmed, CandidateNoted, Defects, Fired, Missed, Policy, Recorded
@@ -28,12 +28,9 @@ from edge_inspector.settings.schema import Settings
 
 log = logging.getLogger(__name__)
 
-STANDING_MM_PER_S = 0.3
-_LOOM_PACE_MM_PER_S = 20.0  # faster cloth is out of view before a restart is over
 _ROUNDS_EVERY_S = 0.1
 _QUIET_BEFORE_MARK_S = 0.01, 0.05  # at least and at most; in between, as long as a turn has lately taken
 _MISSED_FAULT_S = 10.0
-_RESULT_WITHIN_S = 0.5  # cloth that left the view longer ago is on the roll, inspected or not
 
 
 class Loop:
@@ -55,19 +52,17 @@ class Loop:
             capture.settings.name: CameraWatch(settings, capture, self.health, self.defects.is_known)
             for capture in self.sensors.captures
         }
+        watches = self.watches.values()
+        self.length = RollLength(settings, self.sensors, watches, logbook, self.health, self._give_up_second_looks)
         self.detector = DetectorQueue(settings, self.clock, self.sensors.wake.set)
         self.recording: Recording | None = None
         self.alarm_delay_s: float | None = None
         self.finished = False  # a replay has been inspected and marked to its end
-        self._has_begun = logbook.is_resumed  # whether the first roll has its head
-        self._is_running_out = False
         self._pressed: list[str] = []
         # Each waits for a ticket of the writer's, so that nothing is made known before it is on storage.
         self._unannounced: deque[tuple[int, str | Alarm, float | None]] = deque()
         self._turn_s = 0.0
         self._rounds_s = self._forgot_mm = -math.inf
-        if logbook.is_resumed:
-            self.sensors.travel.resume(logbook.parked(), self.coverage.roll.end_mm - settings.decided_within_mm())
 
     @property
     def is_inspecting(self) -> bool:
@@ -137,7 +132,7 @@ class Loop:
             self._take_measured(style, events)
 
     def end_roll(self, next_name: str | None) -> None:
-        self._begin_roll()
+        self.length.begin()
         self._extend_roll()
         ended = self.coverage.roll
         rules = self.logbook.rules_for([(run.style.style, run.end_mm - run.start_mm) for run in self.coverage.runs])
@@ -151,19 +146,12 @@ class Loop:
 
     def wind_up(self) -> None:
         """Leave the records ready for a restart."""
-        self._park(2.0)
+        self.length.park(is_stopping=True)
         self._extend_roll()
         self.defects.finish_before(math.inf)
         self.pass_on_events()
         self._announce(at_once=True)
         self.health.update(closing=True)
-
-    def front_mm(self) -> float:
-        """The newest place on the cloth that has come into every camera's view."""
-        if not self._has_begun or self._is_running_out or self.sensors.travel.is_lost:
-            return self.coverage.roll.end_mm
-        position_mm = self.sensors.travel.at(self.clock.now())
-        return min(watch.view_at(position_mm).end_mm for watch in self.watches.values())
 
     def _aim_marker(self, now_s: float) -> tuple[float, float]:
         """Fire if a mark is due. Returns the time until the next one is, and the cloth's speed."""
@@ -189,10 +177,10 @@ class Loop:
     def _take_shot(self, shot: Shot) -> None:
         self.counters.frames_captured += 1
         watch = self.watches[shot.camera.name]
-        if not self._has_begun:
+        if not self.length.has_begun:
             if shot.camera is not self.settings.cameras[0]:
                 return
-            self._begin_roll(shot)
+            self.length.begin(shot)
         if self._follow_travel(shot):
             shot = replace(shot, position_mm=self.sensors.travel.at(shot.time_s))
         if self.recording:
@@ -247,71 +235,18 @@ class Loop:
                 self.counters.defects += 1
                 log.info("%s%s", news, "" if is_saved else " (not yet saved)")
 
-    def _rears_mm(self, shot: Shot | None) -> list[float]:
-        """Where each camera's view begins: at the time of the shot, or now."""
-        position_mm = self.sensors.travel.at(shot.time_s if shot else self.clock.now())
-        if shot and len(self.watches) == 1:
-            return [replace(shot, position_mm=position_mm).view.start_mm]
-        return [watch.view_at(position_mm).start_mm for watch in self.watches.values()]
-
-    def _begin_roll(self, shot: Shot | None = None) -> None:
-        """The first roll starts where every camera can see it. With no first frame, it starts where the line did."""
-        if not self._has_begun:
-            self._has_begun = True
-            self.coverage.start_at(max(self._rears_mm(shot)) - (0 if shot else self.sensors.travel.measured_mm))
-            if not shot and not self.settings.travel.has_encoder:
-                self.sensors.travel.resume(None, 0.0)
-
     def _follow_travel(self, shot: Shot | None = None) -> bool:
-        """Tell the owners what has become of the measure of travel. Returns whether positions have jumped."""
-        travel = self.sensors.travel
-        upset, travel.upset = travel.upset, None
-        if not self._has_begun or self._is_running_out:
-            return False
-        if upset and upset.is_length_unknown:
-            self._skip_unknown_length(upset, shot)
-        elif travel.is_lost:
-            self._lose_measure()
-        else:
-            self.coverage.regain_measure()
-        if upset:
-            why = "in a restart" if upset.by_restart else "on the cloth"
-            self.defects.give_up_marks(f"its place was lost {why}")
-            if not upset.by_restart:
-                self.health.report("travel", travel.trouble or "the cloth's place was lost")
-        self.health.report("travel", travel.trouble)
+        """Whether positions may have jumped."""
+        if upset := self.length.follow(shot):
+            self.defects.give_up_marks(f"its place was lost {'in a restart' if upset.by_restart else 'on the cloth'}")
         return upset is not None
 
-    def _lose_measure(self) -> None:
-        self.coverage.lose_measure(max(watch.shown_to_mm for watch in self.watches.values()))
-
-    def _skip_unknown_length(self, upset: Upset, shot: Shot | None) -> None:
+    def _give_up_second_looks(self) -> None:
         for watch in self.watches.values():
             self._settle(watch.give_up(), self.styles.current)
-        self._lose_measure()
-        before_mm = self.coverage.roll.length_mm
-        resume_mm = self.coverage.skip_unknown_length(upset.stood_since_cut)
-        self.sensors.travel.shift(resume_mm - min(self._rears_mm(shot)))
-        if not self.coverage.roll.length_mm:
-            self.coverage.start_at(max(self._rears_mm(shot)))
-        elif upset.by_restart:
-            self.health.note_restart(before_mm)
 
     def _extend_roll(self) -> None:
-        """The roll grows over cloth that has been inspected, or that has gone by without."""
-        travel = self.sensors.travel
-        if not self._has_begun or self._is_running_out or travel.is_lost:
-            return
-        position_mm, on_its_way_mm = travel.at(self.clock.now()), _RESULT_WITHIN_S * abs(travel.speed_mm_per_s())
-        all_blind = self.styles.current is None or travel.trouble or self._is_stalled()
-
-        def decided_mm(watch: CameraWatch) -> float:
-            rear_mm, front_mm = watch.view_at(position_mm)[:2]
-            if all_blind or watch.is_blind:
-                return front_mm
-            return max(watch.inspected_to_mm, rear_mm - (front_mm - rear_mm) - on_its_way_mm)
-
-        self.coverage.extend_to(min(map(decided_mm, self.watches.values())))
+        self.length.extend(is_detecting=self.styles.current is not None and not self._is_stalled())
 
     def _is_stalled(self) -> bool:
         return self.detector.worker.busy_s() > self.settings.detection.timeout_s
@@ -321,7 +256,7 @@ class Loop:
         for watch in self.watches.values():
             self._inspect(watch.check_camera())
         if health.has("camera", self.settings.cameras[0].name):
-            self._begin_roll()
+            self.length.begin()
         health.report("no_style", None if self.styles.current else self.styles.absent)
         health.report("storage", self.logbook.trouble)
         health.report("behind", "the detector does not answer" if self._is_stalled() else None)
@@ -335,27 +270,20 @@ class Loop:
         if end_mm - self._forgot_mm > 1000:
             self._forgot_mm = end_mm
             self.defects.forget_before(end_mm - MEMORY_MM)
-        if (speed := abs(travel.speed_mm_per_s(over_s=2))) < _LOOM_PACE_MM_PER_S:
-            self._park(2.0 if speed < STANDING_MM_PER_S else self.settings.cameras[0].view_length_mm / 6)
+        self.length.park()
         if self.sensors.ended and self.detector.is_idle:
             self._finish_replay()
 
-    def _park(self, every_mm: float) -> None:
-        watch = self.watches[self.settings.cameras[0].name]
-        if (shot := watch.sampler.newest) and shot.is_placed and not watch.is_blind:
-            self.logbook.park(shot.position_mm, every_mm, lambda: self.sensors.travel.strip_of(shot.image))
-
     def _finish_replay(self) -> None:
         (watch,) = self.watches.values()
-        if self._is_running_out:
+        if self.length.is_running_out:
             self.finished = self.defects.next_mark_mm == math.inf and not self._unannounced
         elif last := watch.sampler.last_look():
             self._inspect(last)
         else:
-            self._settle(watch.give_up(), self.styles.current)
+            self._give_up_second_looks()
             self._extend_roll()
-            self._is_running_out = True
-            self.sensors.run_out()
+            self.length.run_out()
 
     def _on_fault(self) -> None:
         self.counters.faults += 1

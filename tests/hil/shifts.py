@@ -160,7 +160,7 @@ class Shift:
         end_roll = Loop.end_roll
 
         def note_cut(loop, name):
-            believed_mm, is_lost = loop.front_mm(), loop.sensors.travel.is_lost
+            believed_mm, is_lost = loop.length.front_mm(), loop.sensors.travel.is_lost
             camera = hil.settings.cameras[0 if is_lost else -1]
             front_mm = hil.rig.loom.position_mm + VIEW_MM / 2 - camera.downstream_mm
             end_roll(loop, name)
