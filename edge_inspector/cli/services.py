@@ -6,7 +6,6 @@ while a mark falls due.
 
 import logging
 import multiprocessing
-import socket
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -16,8 +15,6 @@ from edge_inspector.cli.service_process import Launch, run_services
 from edge_inspector.console.listener import address_of, listen
 from edge_inspector.errors import InputError
 from edge_inspector.line.client import answer_calls
-from edge_inspector.settings.console import ConsoleSettings
-from edge_inspector.settings.modbus import ModbusSettings
 from edge_inspector.settings.schema import Settings
 
 log = logging.getLogger(__name__)
@@ -41,7 +38,7 @@ def serve(settings: Settings, line: object) -> Iterator[str | None]:
         tls_context(mqtt)
     with ExitStack() as stack:
         listener = stack.enter_context(listen(console)) if console.enabled else None
-        modbus = stack.enter_context(_listen_for_plcs(settings.modbus)) if settings.modbus else None
+        modbus = stack.enter_context(listen(settings.modbus, "modbus")) if settings.modbus else None
         supervisor = _Supervisor(Launch(settings, listener, password, mqtt_password or None, modbus), line)
         supervisor.start()
         stack.callback(supervisor.stop)
@@ -49,13 +46,6 @@ def serve(settings: Settings, line: object) -> Iterator[str | None]:
         if address:
             log.info("Console: %s", address)
         yield address
-
-
-def _listen_for_plcs(modbus: ModbusSettings) -> socket.socket:
-    try:
-        return listen(ConsoleSettings.model_construct(host=modbus.host, port=modbus.port))
-    except InputError as error:
-        raise InputError(str(error).replace("console", "modbus")) from None
 
 
 class _Supervisor(threading.Thread):

@@ -69,8 +69,12 @@ def test_from_an_alarm_to_the_rolls_report(page, tmp_path, bundle_path, other_bu
         touch(page, "Style", "link")
         page.get_by_label("Knot or slub", exact=True).select_option("Ignore")
         page.get_by_label("Hole: From size, mm").fill("2,5")
-        touch(page, "Save")
+        page.locator("#responses").get_by_role("button", name="Save").click()
         expect(page.locator("#message")).to_have_text("Saved for twill.")
+        page.get_by_label("Skew, %").fill("-0,5")
+        with page.expect_response(lambda response: response.request.method == "PUT"):
+            page.locator("#figures").get_by_role("button", name="Save").click()
+        assert console.ok("GET", "figures")["figures"]["skew_percent"] == -0.5
         responses = {each["kind"]: each for each in console.ok("GET", "responses")["responses"]}
         assert (responses["knot"]["action"], responses["hole"]["least_mm"]) == ("ignore", 2.5)
         page.set_input_files("#bundle", other_bundle_path)

@@ -189,3 +189,23 @@ def test_earlier_rolls_are_found_by_name_and_date_and_open_at_the_newest(page, b
     touch(page, "Roll", "link")
     touch(page, "Earlier rolls", "link")
     expect(names.first).to_have_text("A124")
+
+
+def test_construction_is_plotted_and_a_shade_in_doubt_holds_the_roll_until_it_is_answered(page, box):
+    with box.making() as made:
+        for along_mm in range(0, 100_000, 250):
+            picks = {"quantity": "picks", "value": 16 if along_mm == 50_250 else 20, "low": 19.2, "high": 20.8}
+            for reading in (picks, {"quantity": "shade", "value": 1, "low": -8, "high": 8}):
+                made.insert("readings", roll_id=1, camera="camera", along_mm=along_mm, **reading)
+        made.defect(1, 70_000, length_mm=2000, kind="shade", action="doubt")
+    page.goto(f"{box.address}#roll")
+    expect(page.locator(".plot")).to_have_text(
+        ["Picks a cm20.0Allowed: 19.2 to 20.8. It went outside.", "Shade1%Allowed: -8% to 8%."]
+    )
+    expect(page.locator("#construction")).to_contain_text("Not measured: Ends a cm, Skew")
+    expect(page.locator("#roll-grade")).to_contain_text("Incomplete")
+    touch(page, "Now", "link")
+    expect(page.locator("#shade-question")).to_contain_text("From 70.0 m on")
+    touch(page, "The lamp")
+    expect(page.locator("#now-grade")).to_have_text("✓ Pass")
+    expect(page.locator("#shade-question")).to_have_count(0)

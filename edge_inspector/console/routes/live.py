@@ -69,7 +69,7 @@ def aid(index: int) -> Document:
 
 
 def _advice(alarm: Alarm) -> str | None:
-    return None if alarm.cause == "fault" else USUAL_CAUSES.get(alarm.kind)
+    return None if alarm.cause in ("fault", "shade_or_lamp") else USUAL_CAUSES.get(alarm.kind)
 
 
 def _picture(index: int) -> Picture:

@@ -8,16 +8,18 @@ from pydantic import AwareDatetime, Field
 
 from edge_inspector.console.backend import backend
 from edge_inspector.console.names import Name
+from edge_inspector.console.readings import plotted
 from edge_inspector.console.routes.exchange import Values, as_download, read
 from edge_inspector.console.what_if import as_recorded, at_level
 from edge_inspector.line.api import RollChanges
 from edge_inspector.names import folded
 from edge_inspector.records.reader import LARGEST_ID, reading
-from edge_inspector.records.rows import RollRow
+from edge_inspector.records.rows import ReadingRow, RollRow
 from edge_inspector.reports.documents import Document, cut_plan_document, repeat_document, summary_document
 from edge_inspector.reports.graded_roll import GradedRoll, rules_of
 from edge_inspector.reports.report import render_report
 from edge_inspector.reports.roll_map import draw_map
+from edge_inspector.roll.kinds import CONSTRUCTION_KINDS
 
 routes = Blueprint("rolls", __name__, url_prefix="/api/rolls")
 MEDIA_TYPES = {"html": "text/html", "csv": "text/csv", "json": "application/json"}
@@ -45,6 +47,10 @@ class Ending(Values):
 
 class MapSize(Values):
     width_px: int = Field(1000, ge=100, le=8000)
+
+
+class Steps(Values):
+    steps: int = Field(200, ge=1, le=10_000)
 
 
 class CutRules(Values):
@@ -98,6 +104,11 @@ def roll(roll_id: int) -> Document:
     rules_now = rules_of(graded.roll._replace(rules=None), graded.style_runs, settings.grading)
     return summary_document(graded) | {
         "repeats": [repeat_document(repeat, settings.repeat_lengths_mm) for repeat in graded.repeats],
+        "shade_questions": [
+            {"id": one.id, "start_mm": round(one.start_mm, 1)}
+            for one in graded.doubtful
+            if one.kind in CONSTRUCTION_KINDS
+        ],
         "rules_changed": rules_now != graded.settings,
     }
 
@@ -124,6 +135,13 @@ def end(roll_id: int) -> Document:
 @routes.get("/<int:roll_id>/map.svg")
 def roll_map(roll_id: int) -> Response:
     return Response(draw_map(backend().graded(roll_id), read(MapSize).width_px, 120), mimetype="image/svg+xml")
+
+
+@routes.get("/<int:roll_id>/readings")
+def readings(roll_id: int) -> Document:
+    steps = read(Steps).steps
+    with reading(backend().folder) as reader:
+        return {"series": plotted(reader.of_roll(ReadingRow, roll_id), reader.roll(roll_id).length_mm, steps)}
 
 
 @routes.get("/<int:roll_id>/cut-plan")

@@ -1,4 +1,4 @@
-"""Styles: uploading and switching bundles, their sensitivity, and their response to each kind."""
+"""Styles: uploading and switching bundles, and the sensitivity, responses and figures of the one in use."""
 
 import logging
 from typing import Literal
@@ -15,6 +15,7 @@ from edge_inspector.line.api import StyleStatus
 from edge_inspector.names import folded
 from edge_inspector.reports.documents import Document, timestamp
 from edge_inspector.roll.kinds import Response
+from edge_inspector.settings.construction import Figures
 
 log = logging.getLogger(__name__)
 routes = Blueprint("styles", __name__, url_prefix="/api")
@@ -39,6 +40,11 @@ class Responses(Values):
     responses: dict[str, Reaction | None]
 
 
+class Specification(Values):
+    style: str | None = None
+    figures: Figures
+
+
 @routes.get("/styles")
 def styles() -> Document:
     running = backend().line.status().style
@@ -58,7 +64,7 @@ def styles() -> Document:
 @routes.post("/styles")
 def upload() -> tuple[Document, int]:
     style, is_new = backend().library.add(request.get_data())
-    return _document(style, backend().line.status().style) | {"already_here": not is_new}, 201 if is_new else 200
+    return _document(style, backend().line.status().style) | {"already_here": not is_new}, 201
 
 
 @routes.delete("/styles/<style_id>")
@@ -100,9 +106,7 @@ def set_responses() -> Document:
     """Stops go first: the line refuses them if it has no relay, and then nothing has changed."""
     asked = read(Responses)
     with backend().changing:
-        style = _running()
-        if asked.style is not None and folded(asked.style) != folded(style.name):
-            raise Refusal("The style has changed meanwhile. Nothing was saved.", status=409)
+        style = _running(asked.style)
         if unknown := asked.responses.keys() - style.responses.keys():
             raise Refusal("That value cannot be used.", key="responses", detail=f"no kind is called {min(unknown)}")
         for kind, each in sorted(asked.responses.items(), key=lambda pair: not pair[1] or pair[1].action != "stop"):
@@ -110,10 +114,28 @@ def set_responses() -> Document:
     return responses()
 
 
-def _running() -> StyleStatus:
-    if style := backend().line.status().style:
-        return style
-    raise Refusal("Choose a style first.", status=409)
+@routes.get("/figures")
+def figures() -> Document:
+    style = _running()
+    return {"style": style.name, "figures": style.figures.model_dump()}
+
+
+@routes.put("/figures")
+def set_figures() -> Document:
+    asked = read(Specification)
+    with backend().changing:
+        _running(asked.style)
+        backend().line.commands.set_figures(asked.figures)
+    return figures()
+
+
+def _running(expected: str | None = None) -> StyleStatus:
+    style = backend().line.status().style
+    if style is None:
+        raise Refusal("Choose a style first.", status=409)
+    if expected is not None and folded(expected) != folded(style.name):
+        raise Refusal("The style has changed meanwhile. Nothing was saved.", status=409)
+    return style
 
 
 def _document(style: StoredStyle, running: StyleStatus | None) -> Document:

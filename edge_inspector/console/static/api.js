@@ -48,7 +48,7 @@ export function upload(path, file, onProgress) {
   return new Promise((resolve, reject) => {
     const request = Object.assign(new XMLHttpRequest(), { responseType: "json", timeout: 600_000 });
     request.upload.onprogress = ({ loaded, total }) => onProgress(total ? loaded / total : 1);
-    request.onloadend = () => ([200, 201].includes(request.status) ? resolve(request.response) : reject(refusal(request.status, request.response)));
+    request.onloadend = () => (request.status === 201 ? resolve(request.response) : reject(refusal(request.status, request.response)));
     request.open("POST", `/api/${path}`);
     request.setRequestHeader("Content-Type", "application/octet-stream");
     request.send(file);

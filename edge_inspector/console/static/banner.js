@@ -55,6 +55,7 @@ function describe(alarm, { unit }) {
   const rule = {
     running: length && t("It has run for {length}.", { length }),
     too_many: length && t("Too many defects within {length}.", { length }),
+    shade_or_lamp: t("Did the cloth change, or the lamp?"),
     repeat: length && repeatWords(alarm.length_mm, alarm.source),
   }[alarm.cause];
   const title = defectName({ kind: alarm.kind, id: alarm.defect_id });

@@ -21,6 +21,9 @@ export function tn(one, many, count, figures = {}) {
 export const number = (value, digits = 0, mostDigits = digits) =>
   (Number(value.toFixed(mostDigits)) || 0).toLocaleString(language, { minimumFractionDigits: digits, maximumFractionDigits: mostDigits, useGrouping: false });
 
+/** Spreadsheets follow the tablet's own region, whatever language the console is in. */
+export const usesDecimalComma = () => (1.5).toLocaleString().includes(",");
+
 export const when = (time, parts = { dateStyle: "medium", timeStyle: "short" }) => new Date(time).toLocaleString(locale, parts);
 
 /** The language chosen on this tablet, or else the first of the browser's that there is a catalogue for. */

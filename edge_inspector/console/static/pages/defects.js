@@ -5,9 +5,10 @@
 import { Refusal, call, withQuery } from "../api.js";
 import { actions, changeButton, choiceField, field, formDialog, heading, numberField, numberIn, picture, plainButton, quiet, submitting, trouble } from "../controls.js";
 import { act, data, hold, openDialog } from "../store.js";
-import { along, defectName, kindName, mm, placeOf, points, seenKinds, unitMm } from "../terms.js";
+import { along, constructionKinds, defectName, kindName, mm, placeOf, points, seenKinds, unitMm } from "../terms.js";
 import { tags } from "../view.js";
-import { number, t, tn } from "../words.js";
+import { language, number, t, tn } from "../words.js";
+import { shadeAnswers } from "./construction.js";
 
 const { a, article, button, div, form, h3, img, p, small, span, strong } = tags;
 const PAGE_SIZE = 12;
@@ -128,13 +129,18 @@ function judgement(defect, unit, title, change, news, attributes) {
   return changeButton(title, `defect ${defect.id}`, send, attributes);
 }
 
+const doubtAnswers = () => [
+  [t("Confirm"), { confirmed: true }, t("confirmed")],
+  [t("Dismiss"), { called_false: true }, t("dismissed")],
+];
+
 function card(defect, roll, own) {
   const { unit } = roll.rules;
   const judge = (...what) => judgement(defect, unit, ...what);
   const open = () => openDialog(changing, { id: defect.id, roll, kind: defect.kind, points: `${defect.points_by_hand ?? ""}`, mended: defect.mended ? "yes" : "" });
   const change = plainButton(t("Change"), open);
   const buttons = {
-    doubtful: [judge(t("Confirm"), { confirmed: true }, t("confirmed")), judge(t("Dismiss"), { called_false: true }, t("dismissed"))],
+    doubtful: (defect.kind in constructionKinds() ? shadeAnswers() : doubtAnswers()).map((answer) => judge(...answer)),
     false: [judge(t("Put back"), { called_false: false }, t("put back")), change],
   }[defect.standing] ?? [judge(t("Call false"), { called_false: true }, t("called false")), change];
   return article(
@@ -174,6 +180,7 @@ function changing(dialog) {
     save,
     defect.has_snapshot && a({ class: "snapshot", href: `/api/${snapshotPath(defect)}`, target: "_blank" }, snapshot(defect)),
     p(`${placeOf(defect, unit)} · ${sizeOf(defect)} · ${worth(defect)}`),
+    language === "en" && defect.note && quiet(defect.note),
     actions(
       choiceField(t("Kind"), dialog, "kind", kinds),
       choiceField(t("Points"), dialog, "points", pointChoices()),

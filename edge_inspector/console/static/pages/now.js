@@ -6,6 +6,7 @@ import { errorOf } from "../store.js";
 import { along, defectName, faultName, inUnits, verdict } from "../terms.js";
 import { tags } from "../view.js";
 import { language, t } from "../words.js";
+import { shadeQuestion } from "./construction.js";
 import { snapshotPath } from "./defects.js";
 
 const { a, bdi, dd, div, dl, dt, p, strong } = tags;
@@ -38,6 +39,7 @@ export function view(_own, data, status) {
   };
   return [
     status.faults.length > 0 && div({ id: "faults" }, status.faults.map(advice)),
+    shadeQuestion(roll),
     cause && p({ id: "usual-cause", class: "card" }, t(cause)),
     div(
       { class: "beside" },

@@ -6,6 +6,7 @@ import { act, openDialog } from "../store.js";
 import { along, coverage, inUnits, mm, points, rate, rateTitle, repeatWords, verdict } from "../terms.js";
 import { tags } from "../view.js";
 import { number, t, tn, when } from "../words.js";
+import { plots, shadeQuestion } from "./construction.js";
 import * as defects from "./defects.js";
 
 const { a, bdi, button, div, dl, form, h2, h3, li, p, small, strong, table, td, th, ul } = tags;
@@ -24,18 +25,21 @@ export function needs(own, data, status) {
   return {
     roll: `rolls/${id}`,
     plan: rules && { path: withQuery(`rolls/${id}/cut-plan`, rules), ...derived },
+    readings: { path: `rolls/${id}/readings`, everyMs: 10_000 },
     ...defects.needs(own.defects, id, derived),
   };
 }
 
-export function view(own, data, status) {
+export function view(own, data) {
   const { roll } = data;
   if (!roll) return trouble("roll");
   return [
     title(roll),
     figures(roll),
     remarks(roll),
-    defects.view(own.defects, roll, data, status),
+    shadeQuestion(roll),
+    defects.view(own.defects, roll, data),
+    plots(roll, data.readings),
     div({ class: "columns" }, cutPlan(roll, data.plan), report(roll)),
   ];
 }
@@ -75,7 +79,6 @@ function remarks(roll) {
     specification: t("Some of the cloth is outside its specification."),
     unknown_length: t("The inspector was blind for an unknown length. Places after that may be further along."),
     coverage: t("Some of the cloth was not inspected."),
-    doubt: t("The shade or the lamp changed. Say which, below."),
   };
   const lines = [
     ...roll.reasons.map((reason) => reasons[reason]),

@@ -6,6 +6,7 @@ import { act, redraw, say } from "../store.js";
 import { kindName, percent, rate, rateTitle, verdict } from "../terms.js";
 import { tags } from "../view.js";
 import { number, t, when } from "../words.js";
+import { typedFigures } from "./construction.js";
 import * as teaching from "./teaching.js";
 
 const { bdi, div, form, h3, input, label, output, p, progress, span, table, td, th } = tags;
@@ -15,11 +16,12 @@ export const start = () => ({ teaching: teaching.start() });
 
 export function needs(own, _data, status) {
   const { style, roll } = status;
-  if (own.styleId !== style?.id) Object.assign(own, { styleId: style?.id, level: undefined, sliding: undefined, responses: undefined });
+  if (own.styleId !== style?.id) Object.assign(own, { styleId: style?.id, level: undefined, sliding: undefined, responses: undefined, figures: {} });
   return {
     library: { path: "styles", version: style?.id },
     whatIf: style && `rolls/${roll.id}/what-if?level=${own.level ?? style.record_level}`,
     responses: style && { path: "responses", version: style.id },
+    figures: style && { path: "figures", version: style.id },
     ...teaching.needs(own.teaching, status),
   };
 }
@@ -27,7 +29,7 @@ export function needs(own, _data, status) {
 export const view = (own, data, status) =>
   div(
     { class: "columns" },
-    div({ class: "stack" }, teaching.teach(own.teaching, data, status), styles(data.library), teaching.recordings(own.teaching, data, status)),
+    div({ class: "stack" }, teaching.teach(own.teaching, data, status), styles(data.library), teaching.recordings(own.teaching, data, status), status.style && typedFigures(own.figures, data.figures, status.style)),
     status.style && div({ class: "stack" }, sensitivity(own, data, status), responses(own, data.responses, status.style)),
   );
 
