@@ -5,6 +5,9 @@
 
 BUNDLE is taught on the simulator's twill. The rigs are those that `plan` gives. A loop of cloth is drawn beforehand,
 and a defect is stamped on it every 2 m. Everything above the camera's stream is real.
+
+With --lane-mm, the detector sees only that much of the width, the defects lie there, and the rest is passed unseen.
+That times everything but the detector at full width, on a processor that is too slow for it.
 """
 
 import math
@@ -18,10 +21,12 @@ import click
 import numpy as np
 
 from benchmarks.line_rig import bundle_argument, describe_marks
+from edge_inspector.detection.results import Box, Inspection
 from edge_inspector.hardware.cameras.aravis import Block
 from edge_inspector.hardware.cameras.scan_pixels import PixelCorrection
 from edge_inspector.hardware.clock import Clock
 from edge_inspector.line.line import shorten_pauses
+from edge_inspector.line.style import Style
 from edge_inspector.settings.planning import plan_rigs
 from edge_inspector.settings.schema import Settings
 from edge_inspector.simulation.cloth import Cloth
@@ -131,26 +136,45 @@ def make_settings(is_line_scan, bundle, folder, threads):
     return Settings.model_validate(merged(plan.config, changes))
 
 
+def narrow_the_detector(lane_mm, first_camera):
+    inspect = Style.inspect
+
+    def inspect_the_lane(style, shot):
+        left, right = (round(shot.across_px(mm)) for mm in (0, WIDTH_MM))
+        left, right = max(left, 0), min(right, shot.image.shape[1])
+        whole = Box(left, 0, right - left, len(shot.image))
+        if shot.camera.name != first_camera:
+            return Inspection("good", 0.0, shot.image.shape, whole)
+        lane = np.ascontiguousarray(shot.image[:, : left + round(lane_mm / MM_PER_PX)])
+        return replace(inspect(style, replace(shot, image=lane)), cloth=whole)
+
+    Style.inspect = inspect_the_lane
+
+
 @click.command()
 @bundle_argument
 @click.option("--cameras", type=click.Choice(["line-scan", "area"]), required=True)
 @click.option("--seconds", default=600)
 @click.option("--speed-m-per-min", default=30.0)
 @click.option("--threads", type=int)
-def main(bundle, cameras, seconds, speed_m_per_min, threads):
+@click.option("--lane-mm", type=click.FloatRange(60, 400))
+def main(bundle, cameras, seconds, speed_m_per_min, threads, lane_mm):
     length_mm = seconds * speed_m_per_min * 1000 / 60
-    drawn = DrawnCloth(scatter(500, 2000, math.ceil((length_mm - 1800) / 2000), [(0, WIDTH_MM)]))
+    drawn = DrawnCloth(scatter(500, 2000, math.ceil((length_mm - 1800) / 2000), [(10, lane_mm or WIDTH_MM)]))
     drawn.cloth.faults += drawn.defects
     with tempfile.TemporaryDirectory() as folder:
         settings = make_settings(cameras == "line-scan", bundle, Path(folder), threads)
+        if lane_mm:
+            narrow_the_detector(lane_mm, settings.cameras[0].name)
         with DrawnRig(settings, drawn) as rig:
             hil = Hil(settings, rig)
             try:
                 hil.start()
                 shorten_pauses()
-                cpu_s = time.process_time()
+                cpu_s, busy_s = time.process_time(), hil.status.counters.inspection_s
                 hil.run_mm(length_mm, speed_m_per_min * 1000 / 60)
                 cpu_s = time.process_time() - cpu_s
+                busy_s = hil.status.counters.inspection_s - busy_s
                 hil.halt(3)
             finally:
                 hil.stop()
@@ -160,7 +184,7 @@ def main(bundle, cameras, seconds, speed_m_per_min, threads):
     print(f"{counters.frames_dropped} frames dropped; faults: {sorted({fault.message for fault in graded.faults})}")
     each_ms = 1000 * counters.inspection_s / counters.frames_inspected
     print(f"{counters.frames_inspected} of {counters.frames_captured} frames inspected, {each_ms:.0f} ms each")
-    print(f"{cpu_s / seconds:.2f} cores, the rig included; the detector was busy {counters.inspection_s / seconds:.0%}")
+    print(f"{cpu_s / seconds:.2f} cores, the rig included; the detector was busy {busy_s / seconds:.0%}")
     print(f"peak memory {peak_mb - cloth_mb:.0f} MB, and {cloth_mb:.0f} MB of drawn cloth")
     print(describe_marks(hil))
 

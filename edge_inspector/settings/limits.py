@@ -6,7 +6,7 @@ from edge_inspector.settings.camera import PIXEL_FORMATS, CameraSettings
 from edge_inspector.settings.schema import Settings
 
 # What the default detector inspects, in megapixels a second; docs/performance.md says which are estimates.
-BOARDS = {"Raspberry Pi 5": 24.0, "Jetson Orin Nano": 20.0, "x86 box": 133.0}
+BOARDS = {"Raspberry Pi 5": 24.0, "Jetson Orin Nano": 20.0, "x86 box with VNNI": 133.0}
 USABLE_SHARE = 0.47  # of that, after the overlap of frames and the time that second looks need
 MB_PER_S_PER_GBPS = 110.0  # after the packets' headers, with room to send some again
 PI_CONNECTORS = 2

@@ -195,3 +195,8 @@ def test_late_arrivals_and_a_drifting_crystal_do_not_move_lines():
     errors_s = [clock.local_s(*pair) for pair in zip(stamps_s, true_s + delays_s, strict=True)] - true_s
     assert np.abs(np.diff(errors_s)).max() < 1e-4  # 0.4 pixels at 30 m/min
     assert np.abs(errors_s[500:]).max() < 0.002
+
+
+def test_an_absent_usb_camera_is_named(fake):
+    with pytest.raises(CameraError, match="Maker-1234"):
+        opened(camera(address=None, usb_id="Maker-1234"))

@@ -42,7 +42,9 @@ def test_a_loom_gets_area_cameras_on_a_pi_and_a_frame_gets_a_line_scan(tmp_path)
     assert "lens       16 mm" in loom and "about 600 mm" in loom  # 16 x (1 + 0.125 / 0.00345)
     assert len(load_settings(tmp_path / "loom.yaml").cameras) == 4
     frame = plan(width=1800, speed=30).output
-    assert "Rig 1: 1 x 16k GigE Vision line-scan camera, on one x86 box" in frame and "driver: genicam" in frame
+    assert (
+        "Rig 1: 1 x 16k GigE Vision line-scan camera, on one x86 box with VNNI" in frame and "driver: genicam" in frame
+    )
 
 
 def test_plan_refuses_the_impossible_and_overwrites_nothing(tmp_path):

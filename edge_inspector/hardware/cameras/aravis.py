@@ -149,7 +149,8 @@ class AravisStream:
         for name in filter(camera.is_feature_available, _AUTOMATIC):
             camera.set_string(name, "Off")
         camera.set_gain(settings.gain)
-        camera.set_exposure_time(settings.exposure_us)
+        with suppress(self._glib_error):  # the rate and the exposure limit each other, so it is set again later
+            camera.set_exposure_time(settings.exposure_us)
 
     def _set_timing(self) -> None:
         camera, settings, scan = self._camera, self._settings, self._settings.line_scan
@@ -163,6 +164,7 @@ class AravisStream:
         else:
             for name, value in (("Selector", "LineStart"), ("Mode", "On"), ("Source", settings.trigger)):
                 camera.set_string(f"Trigger{name}", value)
+        camera.set_exposure_time(settings.exposure_us)
         for feature in settings.features:
             name, value = (part.strip() for part in feature.split("=", 1))
             if (node := camera.get_device().get_feature(name)) is None:
