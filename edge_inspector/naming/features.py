@@ -10,6 +10,7 @@ import numpy as np
 
 from edge_inspector.detection.manifest import Axis
 from edge_inspector.detection.results import Box
+from edge_inspector.imaging.images import to_grey
 
 _LONGEST_PX = 400  # a larger window is shrunk
 _LEAST_PX = 144
@@ -51,7 +52,7 @@ def _window(frame: np.ndarray, box: Box) -> tuple[np.ndarray, np.ndarray]:
     rows = _span(box.y, box.height, frame.shape[0], box.width)
     columns = _span(box.x, box.width, frame.shape[1], box.height)
     pixels = np.ascontiguousarray(frame[rows, columns])
-    inside = np.zeros(pixels.shape[:2], np.uint8)
+    inside: np.ndarray = np.zeros(pixels.shape[:2], np.uint8)
     top, left = box.y - rows.start, box.x - columns.start
     inside[max(top, 0) : top + box.height, max(left, 0) : left + box.width] = 1
     if (zoom := 1.3 * _LONGEST_PX / max(inside.shape)) < 1:
@@ -117,6 +118,49 @@ def _lines(rest: np.ndarray, inside: np.ndarray) -> list[float]:
     return found
 
 
+def _right_across(frame: np.ndarray, box: Box) -> list[float]:
+    """Whether a light, dark or stitched band runs across the view through the box, however little of it that holds."""
+    middle, reach = box.y + box.height // 2, min(box.height // 2 + 110, 260)
+    left = min(max(box.x + box.width // 2 - 300, 0), max(frame.shape[1] - 600, 0))
+    top = max(middle - reach, 0)
+    grey = cv2.LUT(to_grey(np.ascontiguousarray(frame[top : middle + reach, left : left + 600])), _LOGS)
+    stitches = np.abs(cv2.Sobel(_blur(grey, 1.2), cv2.CV_32F, 1, 0))
+    size = (12, max(len(grey) // 2, 1))
+    cells = [cv2.resize(image, size, interpolation=cv2.INTER_AREA) for image in (grey, stitches)]
+    cells[1] = np.log(cv2.blur(cells[1], (1, 3)) + 0.004)
+    places = (np.arange(12) + 0.5) * grey.shape[1] / 12 + left - box.x - box.width / 2
+    shifts = np.round(np.linspace(-0.24, 0.24, 17)[:, None] * places / 2).astype(int)
+    rows = np.clip(np.arange(size[1])[:, None, None] + shifts, 0, size[1] - 1)  # row, slope, column
+    in_box = abs(2 * np.arange(size[1]) + top - middle) <= box.height / 2 + 2
+    found = []
+    for image in (cells[0], -cells[0], cells[1]):
+        image = image - np.sort(image, axis=0)[len(image) // 2]
+        lines = np.sort(image[rows, np.arange(12)], axis=2)[..., 3]  # what three quarters of each line reach
+        slope = int(lines[in_box].max(axis=0).argmax())
+        best, elsewhere = float(lines[in_box, slope].max()), float(lines[~in_box, slope].max(initial=0))
+        standing_out = max(best - elsewhere, 0) / (abs(best) + 0.03)
+        width = np.count_nonzero(lines[in_box, slope] > best / 2)
+        found += [
+            math.asinh(best / 0.08),
+            standing_out,
+            standing_out * math.log1p(width),
+            standing_out * abs(slope - 8) ** 0.5,
+        ]
+    return found
+
+
+def _tails(images: list[np.ndarray], inside: np.ndarray) -> list[float]:
+    """How far the box's extremes lie from the window's middle. They need no good cloth around the box."""
+    found = []
+    for image in images:
+        low, middle, high = _quantiles(image[::3, ::3].ravel(), 0.3, 0.5, 0.7)
+        least, most = _quantiles(_sample(image, inside, 4000), 0.005, 0.995)
+        below, above = max(middle - least, 0), max(most - middle, 0)
+        found += [_ratio(below + above, high - low + 0.002), (above - below) / (above + below + 0.005)]
+        found.append(math.log(below + above + 0.01))
+    return found
+
+
 def describe(frame: np.ndarray, box: Box, warp_axis: Axis) -> np.ndarray:
     """`frame` is grey or BGR, and shows cloth only."""
     if warp_axis == "x":
@@ -127,16 +171,16 @@ def describe(frame: np.ndarray, box: Box, warp_axis: Axis) -> np.ndarray:
     rest = grey - regular
     scale = float(np.clip(min(box.width, box.height) / 16, 1, 3))
     smooth = _blur(rest, scale)
+    fine, coarse = rest - _blur(rest, 1.2), _blur(rest, 1.2) - _blur(rest, 4)
     around = ~inside
     if around.mean() < 0.2:  # then the most ordinary of the box stands in
-        oddness = _blur(np.abs(smooth - _quantiles(smooth[::5, ::5].ravel(), 0.5)[0]), 6)
+        oddness = _blur(np.abs(smooth - _quantiles(smooth[::5, ::5].ravel(), 0.5)[0]) + 2 * np.abs(coarse), 6)
         around |= oddness <= _quantiles(oddness[::5, ::5].ravel(), 0.3)[0]
     darkest, low, level, high, lightest = _quantiles(_sample(smooth, around), 0.01, 0.16, 0.5, 0.84, 0.99)
     noise = (high - low) / 2 + 0.002
     colours = np.atleast_3d(_blur(logs, scale))
     strange = _strangeness(np.dstack([smooth, colours[..., 1:]]), around)
 
-    fine, coarse = rest - _blur(rest, 1.2), _blur(rest, 1.2) - _blur(rest, 4)
     gradients = [cv2.Sobel(_blur(grey, 0.8), cv2.CV_32F, *order) for order in ((1, 0), (0, 1))]
     disorder = _blur(fine * fine + coarse * coarse, 1.5 * scale)
     # The core is where the defect shows most, in tone or else in texture.
@@ -163,6 +207,8 @@ def describe(frame: np.ndarray, box: Box, warp_axis: Axis) -> np.ndarray:
         *(max(share, 0.5) for share in (across, along)),
         *_shape(core, inside),
         *_lines(_blur(rest, 1), inside),
+        *_right_across(frame, box),
+        *_tails([coarse, _blur(rest, 7), np.sqrt(disorder)], inside),
         *(math.asinh(tone / 0.2) for tone in tones),
         *(tone / depth for tone in tones),
         math.log(depth / noise),

@@ -60,9 +60,9 @@ class Canvas:
 
     def displace(self, right: np.ndarray | float, down: np.ndarray | float) -> None:
         x, y = self.grid
-        maps = [np.broadcast_to(at, self.shape).astype(np.float32) for at in (x + right, y + down)]
+        columns, rows = [np.broadcast_to(at, self.shape).astype(np.float32) for at in (x + right, y + down)]
         self.weave, self.colours = (
-            cv2.remap(layer, *maps, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)
+            cv2.remap(layer, columns, rows, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)
             for layer in (self.weave, self.colours)
         )
 
@@ -96,7 +96,7 @@ def _weave(rng: Rng, shape: tuple[int, int], x: np.ndarray, y: np.ndarray) -> np
 def _pattern(rng: Rng, style: str, x: np.ndarray, y: np.ndarray) -> np.ndarray:
     """The share of a second colour at each place."""
     if style == "print":
-        size_px, sharpness = between(rng, 10, 60), between(rng, 2, 12)
+        size_px, sharpness = between(rng, 10, 90), between(rng, 2, 12)
         if rng.random() < 0.5:
             field = ripple(rng, x.shape, size_px)
         else:

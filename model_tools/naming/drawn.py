@@ -49,14 +49,15 @@ def _lay_yarn(canvas: Canvas, cover: np.ndarray, colour: np.ndarray, shadow: flo
 
 def hole(canvas: Canvas) -> np.ndarray:
     rng = canvas.rng
-    is_open = rng.random() < 0.5
-    radius, long = between(rng, 6 if is_open else 13, min(canvas.shape) * 0.27), between(rng, 1, 2.6)
+    is_open = rng.random() < 0.45
+    radius = between(rng, 6, min(canvas.shape) * 0.27) if is_open else between(rng, 12, min(canvas.shape) * 0.42)
+    long = between(rng, 1, 2.6 if is_open else 4)
     at, turn = _place(canvas, 0.3 if radius < 25 else 0.48), rng.integers(2) * math.pi / 2 + rng.normal(0, 0.25)
     depth = _blob(canvas, at, (radius * long**0.7, radius / long**0.3), turn, rng.uniform(0.03, 0.22))
     cover, is_frayed = np.clip(depth * radius / 1.5 + 0.5, 0, 1), not is_open or rng.random() < 0.55
     usual, yarns = canvas.usual, sorted((canvas.some_yarn() for _ in range(5)), key=np.sum)
     if is_frayed:
-        pull = np.clip(depth + 0.6, 0, 1) * between(rng, 1.5, 3 + radius / 5)
+        pull = np.clip(depth + 0.6, 0, 1) * between(rng, 2, 3 + radius / 7)
         canvas.displace(*(pull * ripple(rng, canvas.shape, between(rng, 7, 12 + radius)) for _ in range(2)))
     if is_open:
         behind = _WHITE + 0.1 if rng.random() < 0.18 else np.minimum(usual - between(rng, 0.9, 2.8), 3.9)
@@ -66,24 +67,24 @@ def hole(canvas: Canvas) -> np.ndarray:
     for _ in range(3 if is_frayed else 0):
         fibres, heading = _blank(canvas), turn + rng.integers(2) * math.pi / 2
         rim = np.argwhere((depth > -0.1) & (depth < (0.15 if is_open else 1)))[:, ::-1]
-        for spot in rng.choice(rim, int(1 + radius * rng.uniform(0.05, 0.25))) if len(rim) else ():
-            size = (between(rng, 6, 8 + radius * 1.3), between(rng, 1, 4))
+        for spot in rng.choice(rim, int(2 + radius * rng.uniform(0.05, 0.25))) if len(rim) else ():
+            size = (between(rng, 8, 10 + radius * 1.3), between(rng, 1, 3 + radius / 25))
             _stroke(fibres, canvas, spot, heading + rng.normal(0, 0.4), size, 0.15)
         colour = yarns[rng.choice([4, 4, 3, 1])] + rng.uniform(-0.05, 0.22)
-        _lay_yarn(canvas, _soft(fibres, 0.6), colour, between(rng, 0.12, 0.7))
+        _lay_yarn(canvas, _soft(fibres, 0.6), colour, between(rng, 1.5 * canvas.faintest, 0.8))
     return depth > -0.1
 
 
 def stain(canvas: Canvas) -> np.ndarray:
     rng, form, side = canvas.rng, canvas.rng.random(), min(canvas.shape)
-    if form < 0.58:
+    if form < 0.52:
         radius, long = between(rng, 6, side * 0.45), between(rng, 1, 2.5)
         depth = _blob(canvas, _place(canvas, 0.42), (radius * long, radius), rng.uniform(0, 4), rng.uniform(0, 0.25))
         cover = np.clip(depth * between(rng, 1.2, 8) + 0.5, 0, 1)
     else:  # smears, pen strokes and splashes
         marks, radius, at, turn = _blank(canvas), between(rng, 2.5, side / 10), _place(canvas), rng.uniform(0, 4)
         for _ in range(rng.choice([1, 1, 2, 3, 5])):
-            size = (between(rng, 8 * radius**0.7, 1.2 * side) if form < 0.93 else radius, 2 * radius)
+            size = (rng.uniform(8 * radius**0.7, 1.4 * side) if form < 0.93 else radius, 2 * radius)
             spot, heading = at + rng.normal(0, 3 * radius, 2), turn + rng.normal(0, 0.5)
             _stroke(marks, canvas, spot, heading, size, between(rng, 0.05, 0.3))
         cover = _soft(marks, between(rng, 0.8, 1 + radius / 2))
@@ -102,7 +103,7 @@ def stain(canvas: Canvas) -> np.ndarray:
 def _along_a_pick(canvas: Canvas, widest_px: float) -> np.ndarray:
     rng, (x, y), (at_x, at_y) = canvas.rng, canvas.grid, _place(canvas, 0.4)
     half_px = between(rng, 0.7, 4) if rng.random() < 0.6 else between(rng, 3, widest_px / 2)
-    reach_px = 9999 if rng.random() < 0.5 else max(between(rng, 28, canvas.shape[1] / 2), half_px * 2.6)
+    reach_px = 9999 if rng.random() < 0.5 else max(between(rng, 24, canvas.shape[1] / 2), half_px * 2)
     wander = ripple(rng, (1, canvas.shape[1]), 1, between(rng, 25, 250)) * between(rng, 0.1, 1.5)
     off = y - float(at_y) - (x - float(at_x)) * float(rng.normal(0, 0.02)) - wander
     ends = np.clip((reach_px - abs(x - float(at_x))) / between(rng, 2, 20) + 0.5, 0, 1)
@@ -144,8 +145,8 @@ def end(canvas: Canvas) -> np.ndarray:
 def knot(canvas: Canvas) -> np.ndarray:
     """Also neps, fuzz balls and slubs."""
     rng, at = canvas.rng, _place(canvas, 0.4)
-    is_light, turn = rng.random() < 0.5, rng.integers(2) * math.pi / 2 + rng.normal(0, 0.15)
-    radius = between(rng, 1.8, 14 if is_light else 6)
+    is_light, turn = rng.random() < 0.5, int(rng.integers(2)) * math.pi / 2 + rng.normal(0, 0.15)
+    radius = between(rng, 1.8, 12 if is_light else 6)
     radii = (radius * between(rng, 1, 1.5 if radius > 5 else 4), radius)
     if is_light and rng.random() < 0.2:
         radii, turn = (between(rng, 18, 70), between(rng, 2.5, 6)), rng.normal(0, 0.02)
@@ -176,21 +177,26 @@ def seam(canvas: Canvas) -> np.ndarray:
         rim = half_width_px * (1 + ragged * ripple(rng, canvas.shape, 30, between(rng, 5, 40)))
         return np.clip((rim - abs(off - middle_px)) / (1 + ragged * half_width_px) + 0.5, 0, 1)
 
-    drawn, is_bare = band(0, half_px + 2) > 0.5, rng.random() < (0.7 if canvas.is_printed else 0.35)
+    drawn, is_bare = band(0, half_px + 2) > 0.5, rng.random() < (0.45 if canvas.is_printed else 0.25)
     for _ in range(rng.integers(1, 3) if is_bare else 0):
         bare = band(rng.normal(0, 1.3 * half_px), between(rng, 4, 2.5 * half_px), rng.uniform(0.05, 0.5))
         canvas.paint(bare * rng.uniform(0.6, 1), _WHITE + rng.uniform(-0.15, 0.15), 0.6)
         drawn |= bare > 0.5
-    if rng.random() < 0.5:
+    if (form := rng.random()) < 0.35:
         canvas.paint(band(0, half_px) * rng.uniform(0.3, 1), canvas.some_yarn() + rng.uniform(-0.1, 0.4), 0.7)
-    canvas.tint(band(half_px * rng.choice([-1, 1]), between(rng, 1, 4), 0.25), -between(rng, 0.08, 0.9))
+    elif form < 0.7:  # the ridge catches the light
+        canvas.tint(band(0, half_px, 0.08), rng.uniform(0.1, 0.5))
+    canvas.tint(band(half_px * rng.choice([-1, 1]), between(rng, 1, 4), 0.25), -between(rng, 0.04, 0.9))
     thread = _WHITE + rng.uniform(-0.2, 0.15) if rng.random() < 0.65 else canvas.usual + rng.choice([-0.9, 0.5])
-    phase = x * (2 * math.pi / between(rng, 6, 18)) + 0.5 * ripple(rng, canvas.shape, 99, 30)
+    phase = x * (2 * math.pi / between(rng, 6, 26)) + 0.5 * ripple(rng, canvas.shape, 99, 30)
     for middle_px in half_px * rng.uniform(0.3, 0.9) * np.array([-1, 1, 0][: rng.integers(1, 4)]):
         stitches = np.clip(2 * np.sin(phase + off * float(rng.normal(0, 0.3))) + rng.uniform(-0.5, 1.5), 0, 1)
         _lay_yarn(
             canvas, band(middle_px, between(rng, 1.2, 0.7 * half_px), 0.15) * stitches, thread, rng.uniform(0, 0.4)
         )
+    if rng.random() < 0.3:  # printed over after sewing
+        motifs = np.clip((ripple(rng, canvas.shape, between(rng, 35, 90)) - 0.9) * 8, 0, 1)
+        canvas.tint(motifs, -between(rng, 0.4, 1.8) + rng.normal(0, 0.3, 3))
     return drawn
 
 

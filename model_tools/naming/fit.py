@@ -21,15 +21,15 @@ _NETWORKS, _HIDDEN = 4, 64
 
 def _as_found(drawn: np.ndarray, rng: np.random.Generator) -> Box:
     """A detector's box is loose, and may hold only part of a large defect."""
-    if rng.random() < 0.25:
+    if rng.random() < 0.35:
         x, y, width, height = cv2.boundingRect(drawn.view(np.uint8))
         axis, start, size = (1, x, width) if width > height else (0, y, height)
-        kept = max(int(size * rng.uniform(0.3, 0.9)), min(size, 60))
+        kept = max(int(size * rng.uniform(0.2, 0.9)), min(size, 60))
         first = start + rng.integers(size - kept + 1)
         part = drawn & (abs(np.indices(drawn.shape, sparse=True)[axis] - first - kept / 2) <= kept / 2)
         drawn = part if part.any() else drawn
     x, y, width, height = cv2.boundingRect(drawn.view(np.uint8))
-    spare = between(rng, 1.5, 14)
+    spare = between(rng, 1.5, 18)
     left, top, right, bottom = (round(spare * rng.uniform(0.3, 1.3)) for _ in range(4))
     left, top = max(x - left, 0), max(y - top, 0)
     return Box(left, top, min(x + width + right, drawn.shape[1]) - left, min(y + height + bottom, len(drawn)) - top)
