@@ -23,7 +23,7 @@ def _call(command: str) -> None:
 
 
 def _write_trial_cloth(fabric: Path) -> None:
-    """Good frames and faulty ones with their masks, in the layout that `evaluate` reads."""
+    """Good frames and defective ones with their masks, in the layout that `evaluate` reads."""
     for seed, kind in enumerate((*DRAWN_KINDS, *[None] * 4), 1):
         frame, truth = still_frame("twill", (768, 576), seed, [plant(kind, 36, 48)] if kind else [])
         name = kind or "good"
@@ -36,18 +36,19 @@ def _write_trial_cloth(fabric: Path) -> None:
 
 
 def main() -> None:
-    for made in ("good", "cloth", "inspected", "records"):  # by an earlier demo
+    for made in ("good", "cloth", "inspected", "records", "console-records"):  # by an earlier demo
         shutil.rmtree(_FOLDER / made, ignore_errors=True)
     _write_trial_cloth(_FOLDER / "cloth")
     run = f"edge-inspector run --config {_CONFIG} --bundle demo/twill.bundle --records demo/records"
     _call(f"edge-inspector record --config {_CONFIG} --out demo/good")
-    _call("model-tools train demo/good --out demo/twill.bundle")
+    _call("edge-inspector teach demo/good --out demo/twill.bundle")
     _call("edge-inspector inspect demo/twill.bundle demo/cloth/test --out demo/inspected --overlays")
     _call("model-tools evaluate demo/twill.bundle demo/cloth --out demo/evaluation.html")
     _call(f"{run} --metres 3 --fast")
     click.echo(
         "\nPictures to look at: demo/inspected/overlays/ and demo/evaluation.html\n"
-        f"For the console, start the simulated loom and open http://127.0.0.1:8080/\n  .venv/bin/{run}"
+        "For the console, start the simulated loom and open http://127.0.0.1:8080/\n"
+        "  .venv/bin/edge-inspector run --config examples/demo.yaml"
     )
 
 

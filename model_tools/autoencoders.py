@@ -12,9 +12,9 @@ from edge_inspector.detection.mscdae import STRIDE_PX
 from model_tools.fitting import fit
 from model_tools.layers import SpaceToDepth, enlarge
 from model_tools.segmenter.harmless import varied_crop
-from model_tools.segmenter.lessons import draw_lesson
 from model_tools.segmenter.randomness import smooth_field
 from model_tools.segmenter.swatch import Swatch
+from model_tools.segmenter.weave_defects import draw_weave_defect
 
 STEPS = 800
 CORRUPTED_SHARE = 0.05  # p of eq. 7
@@ -65,5 +65,8 @@ def train_autoencoder(swatch: Swatch, plain: bool, effort: float, label: str, rn
 
 
 def range_samples(swatch: Swatch, rng: np.random.Generator) -> np.ndarray:
-    """Crops with faults on them, for the quantizer."""
-    return np.stack([draw_lesson(swatch, _crop_px(swatch), rng)[0] for _ in range(64)])[..., None]
+    """Crops with defects on them, for the quantizer."""
+    crops = [varied_crop(swatch, _crop_px(swatch), rng) for _ in range(64)]
+    for crop in crops:
+        draw_weave_defect(crop, swatch, rng)
+    return np.stack(crops)[..., None]

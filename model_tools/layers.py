@@ -23,8 +23,8 @@ class DepthToSpace(keras.layers.Layer):
         return tf.nn.depth_to_space(x, self.factor)
 
 
-def enlarge(x: Any, channels: int, factor: int, kernel: int = 1) -> Any:
-    return DepthToSpace(factor)(keras.layers.Conv2D(channels * factor**2, kernel, padding="same")(x))
+def enlarge(x: Any, channels: int, factor: int, kernel: int = 1, name: str | None = None) -> Any:
+    return DepthToSpace(factor)(keras.layers.Conv2D(channels * factor**2, kernel, padding="same", name=name)(x))
 
 
 class SpaceToDepth(keras.layers.Layer):

@@ -12,16 +12,19 @@ from edge_inspector.detection.flatten import STEPS_PER_DEVIATION
 from edge_inspector.detection.manifest import Stretch
 from edge_inspector.detection.pyramid import LEVELS, to_int8
 from edge_inspector.progress import progress
+from edge_inspector.teaching.look import MOST_CONTRAST
+from edge_inspector.teaching.options import Options
 from model_tools.autoencoders import range_samples, train_autoencoder
 from model_tools.dictionaries import PAPER_LEVELS, REDUCED_LEVELS, learn_dictionaries, stretch_slope
-from model_tools.export import export
-from model_tools.options import Options
+from model_tools.export import export, spanning
 from model_tools.segmenter.swatch import Swatch
 
 
 def with_level_gains(bundle: Bundle, pieces: Sequence[Cloth]) -> Bundle:
     spreads = np.median([[level.std() for level in piece.pyramid] for piece in pieces], axis=0)
-    return bundle.extended(level_gains=(1.0, *(STEPS_PER_DEVIATION / np.maximum(spreads[1:], 1)).tolist()))
+    gains = STEPS_PER_DEVIATION / np.maximum(spreads, 1)
+    gains[0] = gains[0] if bundle.manifest.look.contrast == MOST_CONTRAST else 1
+    return bundle.extended(level_gains=tuple(gains.tolist()))
 
 
 def _by_level(pyramids: Iterable[Sequence[np.ndarray]]) -> list[Sequence[np.ndarray]]:
@@ -38,7 +41,7 @@ def teach_mscdae(bundle: Bundle, pieces: Sequence[Cloth], options: Options, rng:
         label = f"MSCDAE level {index + 1} of {LEVELS}"
         model = train_autoencoder(swatch, options.preset == "paper", options.effort, label, rng)
         samples = range_samples(swatch, rng)
-        networks[f"mscdae/{index}"] = export(model, None if options.float_networks else samples)
+        networks[f"mscdae/{index}"] = export(model, None if options.float_networks else [spanning(samples)])
     return bundle.extended(networks)
 
 

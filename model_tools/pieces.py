@@ -34,15 +34,6 @@ def sample_pieces(cloths: Iterable[Cloth], count: int, megapixels: float, rng: n
     return pieces
 
 
-def piece_around(cloth: Cloth, place_px: tuple[int, int]) -> Cloth:
-    """Small enough that most crops of it hold the place."""
-    top, left = (
-        max(0, min(at - _LEAST_SIDE_PX // 2, length - _LEAST_SIDE_PX))
-        for at, length in zip(place_px, cloth.flat.shape, strict=True)
-    )
-    return cut_piece(cloth, top, left, _LEAST_SIDE_PX, _LEAST_SIDE_PX)
-
-
 def without_scraps(pieces: list[Cloth]) -> list[Cloth]:
     """Lessons are cut to fit the smallest piece, so one thumbnail among large frames would shrink them all."""
     usual_px = min(_LEAST_SIDE_PX, np.median([min(piece.flat.shape) for piece in pieces]))

@@ -7,11 +7,11 @@ import numpy as np
 from edge_inspector.detection.bundle import Bundle
 from edge_inspector.detection.cloth import Cloth
 from edge_inspector.detection.hue import colour_views
-from edge_inspector.detection.inspector import all_cores
 from edge_inspector.detection.mscdae import Mscdae, patch_norms
 from edge_inspector.detection.ncsr import Ncsr
 from edge_inspector.detection.paper_rules import inner_window
 from edge_inspector.detection.pooling import cell_strengths
+from edge_inspector.detection.workers import all_cores
 
 GAMMA = 2  # Mei section 3.1.4
 _LEAST_DEVIATION = 0.3  # steps of int8: about what rounding leaves

@@ -12,6 +12,7 @@ from hypothesis import settings
 from edge_inspector.detection.bundle import load_bundle, save_bundle
 from edge_inspector.imaging.images import write_image
 from edge_inspector.simulation.stills import MM_PER_PX, still_frame
+from edge_inspector.teaching.remembering import NETWORKS_FOLDER
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -23,7 +24,7 @@ def _teach(folder: Path, out: Path) -> None:
     for seed in range(24):
         write_image(folder / f"{seed:02}.png", still_frame("twill", (512, 512), 1000 + seed)[0])
     (folder / "recording.json").write_text(json.dumps({"mm_per_px": MM_PER_PX}))
-    command = ["-m", "model_tools", "train", folder, "--out", out, "--style", "twill", "--effort", "0.4"]
+    command = ["-m", "model_tools", "train", folder, "--out", out, "--style", "twill", "--effort", "0.3"]
     subprocess.run([sys.executable, *command], check=True)
 
 
@@ -33,7 +34,14 @@ def bundle_path(request, tmp_path_factory):
     if given := request.config.getoption("--bundle"):
         return Path(given)
     digest = hashlib.sha256(still_frame("twill", (128, 128), 0)[0].tobytes())
-    for source in sorted([*ROOT.glob("model_tools/**/*.py"), *ROOT.glob("edge_inspector/detection/*.py")]):
+    for source in sorted(
+        [
+            *ROOT.glob("model_tools/**/*.py"),
+            *ROOT.glob("edge_inspector/detection/*.py"),
+            *ROOT.glob("edge_inspector/teaching/*.py"),
+            *NETWORKS_FOLDER.iterdir(),
+        ]
+    ):
         digest.update(source.read_bytes())
     path = request.config.cache.mkdir("bundles") / f"{digest.hexdigest()[:16]}.bundle"
     if not path.exists():

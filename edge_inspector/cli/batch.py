@@ -2,48 +2,44 @@
 
 import hashlib
 import os
-from collections import deque
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from PIL import Image
 
-from edge_inspector.detection.inspector import UNINSPECTABLE_SCORE, Inspector
+from edge_inspector.detection.inspector import LARGE_FRAME_PX, UNINSPECTABLE_SCORE, Inspector
 from edge_inspector.detection.pictures import heat_map, overlay
 from edge_inspector.detection.results import Inspection
 from edge_inspector.errors import InputError
 from edge_inspector.imaging.images import read_image, write_image
+from edge_inspector.naming.kinds import Namer
+
+_MOST_NAMED = 8  # of a frame's defects; naming takes milliseconds each
 
 
-@dataclass(frozen=True)
 class Batch:
-    inspector: Inspector
-    out: Path
-    overlays: bool
-    maps: bool
+    def __init__(self, inspector: Inspector, out: Path, overlays: bool, maps: bool) -> None:
+        self.inspector, self.out, self.overlays, self.maps = inspector, out, overlays, maps
+        self._namer, self._mark_level = Namer(), max(inspector.mark_level(), 1)
 
     def rows(self, paths: Sequence[Path]) -> Iterator[dict[str, Any]]:
-        """One for each path, in order. The next file is decoded while this one is inspected."""
-        brightness = self.inspector.bundle.manifest.look.brightness
-        with ThreadPoolExecutor(1) as decoding:
-            frames = deque([decoding.submit(read_image, paths[0], brightness)])
-            for index, path in enumerate(paths, 1):
-                frames.extend(decoding.submit(read_image, coming, brightness) for coming in paths[index : index + 1])
-                yield {"image": str(path)} | self._row(path, frames.popleft())
+        """One for each path, in order. Small pictures take a core each; a large one takes them all."""
+        for size_px, run in groupby(paths, _size_class_px):
+            yield from self.inspector.each(lambda path: {"image": str(path)} | self._row(path), run, size_px)
 
-    def _row(self, path: Path, decoded: Future[np.ndarray]) -> dict[str, Any]:
+    def _row(self, path: Path) -> dict[str, Any]:
         maps: dict[str, np.ndarray] = {}
         try:
-            frame = decoded.result()
+            frame = read_image(path, self.inspector.bundle.manifest.look.brightness)
             inspection = self.inspector.inspect(frame, maps=maps)
         except InputError as error:
             cause = str(error).removeprefix(f"{path}: ")
-            verdict = {"verdict": "uninspectable", "reason": cause, "error": f"{path}: {cause}"}
+            verdict = {"verdict": "uninspectable", "reason": cause, "error": f"{path}: {cause}", "would_mark": False}
             return verdict | {"score": UNINSPECTABLE_SCORE, "defective": True, "mask": None, "defects": []}
-        row = _describe(inspection)
+        row = self._describe(inspection, frame)
         row["mask"] = self._save("masks", path, inspection.mask()) if row["defective"] else None
         if self.overlays:
             row["overlay"] = self._save("overlays", path, overlay(frame, inspection))
@@ -52,6 +48,26 @@ class Batch:
                 name: self._save("maps", path, heat_map(values), f"-{name}") for name, values in maps.items()
             }
         return row
+
+    def _describe(self, inspection: Inspection, frame: np.ndarray) -> dict[str, Any]:
+        manifest, defects = self.inspector.bundle.manifest, []
+        for rank, region in enumerate(inspection.regions):
+            name = (
+                self._namer.name(frame, region.box, manifest.warp_axis, inspection.cloth)
+                if rank < _MOST_NAMED
+                else None
+            )
+            kind = name.kind if name else "other"
+            defects.append(region.box._asdict() | {"score": region.score, "shape": region.shape, "kind": kind})
+        return {
+            "verdict": inspection.verdict,
+            "reason": inspection.reason,
+            "score": inspection.score,
+            "defective": inspection.verdict != "good",
+            "would_mark": inspection.verdict == "defective" and inspection.score >= self._mark_level,
+            "cloth": inspection.cloth._asdict(),
+            "defects": defects,
+        } | ({"unfit": manifest.unfit.cause} if manifest.unfit else {})
 
     def _save(self, folder: str, source: Path, picture: np.ndarray, ending: str = "") -> str:
         """Named after the whole path, so that two pictures of one name stay apart."""
@@ -62,12 +78,10 @@ class Batch:
         return name
 
 
-def _describe(inspection: Inspection) -> dict[str, Any]:
-    return {
-        "verdict": inspection.verdict,
-        "reason": inspection.reason,
-        "score": inspection.score,
-        "defective": inspection.verdict != "good",
-        "cloth": inspection.cloth._asdict(),
-        "defects": [r.box._asdict() | {"score": r.score, "shape": r.shape} for r in inspection.regions],
-    }
+def _size_class_px(path: Path) -> int:
+    """From the header: 0, unless the picture is large."""
+    try:
+        with Image.open(path) as image:
+            return LARGE_FRAME_PX if image.width * image.height >= LARGE_FRAME_PX else 0
+    except (OSError, ValueError, SyntaxError):  # reading it will tell why
+        return 0

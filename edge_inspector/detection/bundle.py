@@ -21,7 +21,7 @@ from edge_inspector.files import write_atomically
 
 MAX_BUNDLE_BYTES = 32 * 2**20  # packed or unpacked; a bundle is about 1 MB
 _MANIFEST, _CHECKSUMS = "manifest.json", "checksums.json"
-_SCALE_TOLERANCE = 0.05
+_SCALE_TOLERANCE = 0.151
 # zipfile has no one error for damage: which it raises depends on the field that was hit.
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, RuntimeError, OverflowError, MemoryError)
 

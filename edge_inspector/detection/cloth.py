@@ -47,7 +47,7 @@ class Cloth:
 
     def level(self, index: int, gains: Sequence[float]) -> np.ndarray:
         """A level of the pyramid, with the contrast restored that blurring took."""
-        return self.pyramid[index] * np.float32(gains[index]) if index else self.pyramid[0]
+        return self.pyramid[index] * np.float32(gains[index]) if gains[index] != 1 else self.pyramid[index]
 
 
 def colour_of(pixels: np.ndarray) -> np.ndarray:
@@ -107,7 +107,7 @@ class ClothReader:
         return box, edges, grey, max(cv2.mean(grey)[0] / self._look.brightness, 0.1)
 
     def _prepare(self, frame: np.ndarray, box: Box, edges: Edges, grey: np.ndarray, gain: float) -> Cloth:
-        flat = flatten(grey, gain, self._look.contrast)
+        flat = flatten(grey, gain, self._look.contrast, self._look.tones)
         self._dust.clean(flat, box, frame.shape[:2])
         return Cloth(box, _within(frame, box), grey, flat, edges)
 

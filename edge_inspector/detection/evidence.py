@@ -1,6 +1,6 @@
 """Each source of evidence: cloth in, a map of how unusual each cell is out."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import cv2
@@ -8,6 +8,7 @@ import numpy as np
 
 from edge_inspector.detection.bundle import Bundle
 from edge_inspector.detection.cloth import Cloth
+from edge_inspector.detection.comparing import Comparer
 from edge_inspector.detection.grid import CELL_PX, cell_shape, to_cells
 from edge_inspector.detection.hue import hue_evidence
 from edge_inspector.detection.lines import line_evidence
@@ -16,9 +17,12 @@ from edge_inspector.detection.ncsr import Ncsr
 from edge_inspector.detection.paper_rules import beyond_limits, synthesize_levels
 from edge_inspector.detection.pooling import cell_strengths, in_deviations, join_levels
 from edge_inspector.detection.runtime import Network
+from edge_inspector.detection.workers import PerThread, Workers
 
 # The second argument collects the maps of each level by name, for those who want to look at them.
 Source = Callable[[Cloth, dict[str, np.ndarray]], np.ndarray]
+# All of a detector's sources by name. The third argument marks cells that show no cloth.
+Evidence = Callable[[Cloth, dict[str, np.ndarray], np.ndarray | None], dict[str, np.ndarray]]
 _LOGIT_BLUR_CELLS = 0.6
 _RESIDUAL_LEVEL, _LOGITS_A_DEVIATION = 1, 0.5
 
@@ -34,7 +38,7 @@ def _level_maps(name: str, method: Mscdae | Ncsr, bundle: Bundle, cloth: Cloth) 
 
 
 def _segmenter(bundle: Bundle, threads: int) -> Source:
-    """The network knows the faults that were drawn for it; one autoencoder adds whatever is unlike good cloth."""
+    """The default in bundles of format 1: a network tuned on the style, and one autoencoder's residual."""
     network = Network(bundle.networks["segmenter"], threads)
     autoencoder = Mscdae(bundle, threads, [_RESIDUAL_LEVEL])
 
@@ -114,10 +118,28 @@ SOURCES: dict[str, Callable[[Bundle, int], Source]] = {
     "columns": partial(_lines, False),
     "hue": _hue,
 }
-LINE_SOURCES = ("rows", "columns")
+LONG_SOURCES = ("rows", "columns", "row paths", "column paths", "row bands", "column bands")
+
+
+def has_memory(detector: str, bundle: Bundle) -> bool:
+    """In a bundle of format 1, the default detector is a network tuned on the style."""
+    return detector == "segmenter" and "memory/encoder" in bundle.networks
 
 
 def sources_of(detector: str, bundle: Bundle) -> list[str]:
-    """A detector's own source first. Long faint lines go with the segmenter, and colour with every detector."""
-    beside = (*LINE_SOURCES, "hue") if detector == "segmenter" else ("hue",)
+    """A detector's own source first. Lines and bands go with the default, and hue with those that are colour-blind."""
+    beside = [*(LONG_SOURCES if detector == "segmenter" else ()), *(() if has_memory(detector, bundle) else ("hue",))]
     return [name for name in (detector, *beside) if name in bundle.manifest.calibrations]
+
+
+def evidence_for(detector: str, bundle: Bundle, workers: Workers, called_false: Sequence[np.ndarray] = ()) -> Evidence:
+    """Safe to share between threads."""
+    if has_memory(detector, bundle):
+        return Comparer(bundle, workers, called_false)
+
+    def make_sources() -> dict[str, Source]:
+        threads = 1 if workers.is_worker else workers.threads
+        return {name: SOURCES[name](bundle, threads) for name in sources_of(detector, bundle)}
+
+    sources = PerThread(make_sources)
+    return lambda cloth, maps, hidden: {name: source(cloth, maps) for name, source in sources.own.items()}

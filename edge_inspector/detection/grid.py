@@ -45,3 +45,7 @@ def to_cells(level_map: np.ndarray, factor: float, shape: tuple[int, ...]) -> np
         method = cv2.INTER_LINEAR if factor > 1 else cv2.INTER_AREA
         level_map = cv2.resize(level_map, None, fx=factor, fy=factor, interpolation=method)
     return level_map[:rows, :columns]
+
+
+def cells_to_pixels(cells: np.ndarray) -> np.ndarray:
+    return cv2.resize(cells, None, fx=CELL_PX, fy=CELL_PX, interpolation=cv2.INTER_NEAREST)

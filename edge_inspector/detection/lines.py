@@ -11,6 +11,9 @@ _STRAIGHT = np.full(8, 1 / 8, np.float32)  # a thread keeps to one row for this 
 _LONGER_THAN_A_SPOT = np.ones((1, 13), np.uint8)
 _POOLED_LENGTH = 64
 _ACROSS = np.ones((5, 1), np.uint8)
+_PATH_STEP_CELLS, _PATH_STEPS = 4, 8  # each way; a path may move one cell aside in a step
+_SIDESTEP = np.ones((1, 3), np.uint8)
+_MOST_A_CELL = 3.0  # so that a spot does not make a line
 _RIM = 3  # a frame's rim is often shaded, and a thread that lies along it shows in the next frame
 
 
@@ -30,3 +33,22 @@ def line_evidence(blocks: np.ndarray, along_rows: bool) -> np.ndarray:
     """A map of cells."""
     strengths = line_strengths(blocks) if along_rows else cv2.transpose(line_strengths(cv2.transpose(blocks)))
     return cv2.resize(strengths, None, fx=2, fy=2, interpolation=cv2.INTER_NEAREST)
+
+
+def _path_strengths(evidence: np.ndarray) -> np.ndarray:
+    """Down the columns, where each step is a whole row of memory."""
+    rows = max(1, len(evidence) // _PATH_STEP_CELLS)
+    capped = np.minimum(cv2.blur(evidence, (2, 1)), _MOST_A_CELL)
+    steps = cv2.resize(capped[: rows * _PATH_STEP_CELLS], (evidence.shape[1], rows), interpolation=cv2.INTER_AREA)
+    down, up = steps.copy(), steps.copy()
+    for _ in range(_PATH_STEPS if rows > 1 else 0):
+        cv2.add(steps[1:], cv2.dilate(down[:-1], _SIDESTEP), dst=down[1:])
+        cv2.add(steps[:-1], cv2.dilate(up[1:], _SIDESTEP), dst=up[:-1])
+    means = (down + up - steps) / np.float32(2 * _PATH_STEPS + 1)
+    strengths = np.minimum(means - np.float32(sparse_median(means)), steps)  # no further than the line itself goes
+    return cv2.resize(strengths, evidence.shape[::-1], interpolation=cv2.INTER_NEAREST)
+
+
+def path_evidence(evidence: np.ndarray, along_rows: bool) -> np.ndarray:
+    """The mean of a map of cells along the best path through each, which may bow as a pick does."""
+    return cv2.transpose(_path_strengths(cv2.transpose(evidence))) if along_rows else _path_strengths(evidence)

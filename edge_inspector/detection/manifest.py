@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, PositiveFloat
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 Axis = Literal["x", "y"]
 Preset = Literal["default", "paper"]
@@ -15,23 +15,41 @@ class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
 
+class Tone(Section):
+    """One of a pattern's levels of log brightness, over blocks of pixels."""
+
+    level: float
+    deviation: PositiveFloat
+    share: PositiveFloat
+
+
 class Look(Section):
     """How good cloth of the style looks to the camera."""
 
     brightness: PositiveFloat  # mean grey level
-    contrast: PositiveFloat  # deviation of log brightness about the lighting
+    contrast: PositiveFloat  # the unit of a flattened frame: the deviation of log brightness, up to a limit
     strip_levels: tuple[NonNegativeFloat, NonNegativeFloat]  # darkest and lightest warpwise strip, over the mean
     strip_detail: NonNegativeFloat  # the least fine detail in such a strip, in grey levels
     least_cloth_share: Annotated[float, Field(ge=0, le=1)]  # of the frame's width
     style_limit: PositiveFloat  # the spectral distance past which cloth is not this style
     colour: tuple[float, float] | None = None  # log of blue and of red over green
+    tones: tuple[Tone, ...] = ()  # where the pattern is so large that it would pass for lighting
 
 
 class Dust(Section):
-    """Where specks sit on frames of one size; their pictures are the arrays `dust/N`."""
+    """Where things stay put on frames of one size; their pictures are the arrays `dust/N` or `covers/N`."""
 
     frame_shape: tuple[int, int]
     corners: tuple[tuple[int, int], ...]  # top, left
+
+
+class Colours(Section):
+    """Good cloth's logs of blue and of red over green."""
+
+    centre: tuple[float, float]
+    low: tuple[float, float]  # the first decile in a frame
+    high: tuple[float, float]  # the last
+    unit: PositiveFloat  # in which the network sees them
 
 
 class NcsrLevel(Section):
@@ -65,12 +83,35 @@ class Calibration(Section):
     tail_peaks_per_megapixel: PositiveFloat
 
 
-class FaintestFault(Section):
-    """The least change of brightness at which a drawn fault of one size is found; None where none is."""
+class FaintestDefect(Section):
+    """The least change of brightness at which a drawn defect of one size is found; None where none is."""
 
     shape: Literal["spot", "warpwise", "weftwise"]
     size_px: int
     contrast: PositiveFloat | None
+
+
+class Finding(Section):
+    """Something that sits at the same place in most teaching frames."""
+
+    kind: Literal["dust", "cover", "lone_line", "running_defect", "woven_line"]
+    box: tuple[int, int, int, int]  # x, y, width and height in the frame
+
+
+class TrialResult(Section):
+    """How often an ordinary defect was found, when drawn on the teaching cloth."""
+
+    kind: Literal["hole", "seam", "stain", "end", "pick"]
+    found: int
+    tried: int
+
+
+class Unfit(Section):
+    """Why the style cannot be trusted to find ordinary defects."""
+
+    cause: Literal["view_covered", "too_dark", "too_bright", "too_coarse", "too_few_frames", "uneven_cloth"]
+    missed: tuple[str, ...]  # kinds in the trial
+    message: str
 
 
 class Teaching(Section):
@@ -78,21 +119,27 @@ class Teaching(Section):
 
     seed: int = 0
     frames_learned: int = 0
-    frames_kept_out: int = 0
+    frames_kept_out: int = 0  # in format 1
     left_out: dict[str, str] = {}  # file name: why
     warnings: tuple[str, ...] = ()
-    faintest: tuple[FaintestFault, ...] = ()
+    faintest: tuple[FaintestDefect, ...] = ()
+    same_place: tuple[Finding, ...] = ()
+    trial: tuple[TrialResult, ...] = ()
 
 
 class Manifest(Section):
-    format_version: Literal[1] = 1
+    format_version: Literal[1, 2] = 2
     style: Annotated[str, Field(min_length=1, max_length=200)]
     preset: Preset
     channels: Literal[1, 3]
     mm_per_px: PositiveFloat | None
     warp_axis: Axis
     look: Look
+    colours: Colours | None = None
     dust: Dust | None = None
+    covers: Dust | None = None
+    second_look: float = 0  # the network looks where the patches' evidence is above this
+    unfit: Unfit | None = None
     level_gains: tuple[PositiveFloat, ...] = ()  # bring each pyramid level to the range of int8
     ncsr_levels: tuple[NcsrLevel, ...] = ()
     stretch: Stretch | None = None

@@ -42,6 +42,7 @@ class Inspection:
     reason: Reason | None = None
     draw_regions: Callable[[], np.ndarray] | None = None  # over `cloth`; put off until a mask is asked for
     edges: tuple[float | None, float | None] = (None, None)  # of the cloth, across the warp, where they are seen
+    covered: tuple[Box, ...] = ()  # parts of `cloth` that lie behind something taught as fixed, and were not inspected
 
     def mask(self) -> np.ndarray:
         """The regions as an image of the frame's size, 255 where flagged. An uninspectable frame is all flagged."""

@@ -1,4 +1,4 @@
-"""Invents fabrics of every kind, on which the starting weights learn what a fault is."""
+"""Invents fabrics of every kind, on which the network learns what a defect is."""
 
 import math
 
@@ -85,6 +85,10 @@ def invent_swatch(rng: np.random.Generator) -> Swatch:
     cloth += _grain(rng, 1.2) * log_uniform(rng, 0.05, 0.8) + _grain(rng, 25) * log_uniform(rng, 0.01, 0.2)
     for feature_px in (8, 24, 70):
         cloth += smooth_field(rng, _SIDE_PX, feature_px) * log_uniform(rng, 0.005, 0.12)
+    if rng.random() < 0.3:  # neps and specks that belong to the cloth
+        seeds = (rng.random(cloth.shape) < log_uniform(rng, 2e-4, 2e-3)) * rng.normal(rng.normal(), 0.5, cloth.shape)
+        specks = cv2.GaussianBlur(seeds, (0, 0), sigmaX=log_uniform(rng, 0.8, 4), sigmaY=log_uniform(rng, 0.8, 4))
+        cloth += specks * (rng.uniform(1, 4) / np.abs(specks).max())
     piece = np.clip(np.rint(_unit(cloth) * STEPS_PER_DEVIATION), -127, 127).astype(np.int8)
     contrast = log_uniform(rng, 0.2, 1.0) if kind < 0.2 else log_uniform(rng, 0.03, 0.5)
     return Swatch([piece], contrast, rng, samples=2)

@@ -1,6 +1,7 @@
-"""Outlines of teaching faults, as coverage from 0 to 1."""
+"""Outlines of teaching defects, as coverage from 0 to 1."""
 
 import math
+from collections.abc import Callable
 
 import cv2
 import numpy as np
@@ -9,7 +10,7 @@ from model_tools.segmenter.harmless import centred_grid
 from model_tools.segmenter.randomness import log_uniform, smooth_field
 
 
-def _frame(side_px: int, angle: float, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+def axes(side_px: int, angle: float, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     """Distances along and across a direction, from a random point of the crop."""
     x, y = centred_grid(side_px)
     cos, sin = math.cos(angle), math.sin(angle)
@@ -24,9 +25,9 @@ def _stroke(side_px: int, points: np.ndarray, width_px: float) -> np.ndarray:
     return canvas * np.float32(1 / 255)
 
 
-def spot(side_px: int, rng: np.random.Generator) -> np.ndarray:
-    along, across = _frame(side_px, rng.uniform(0, math.pi), rng)
-    radius_px, elongation = log_uniform(rng, 1.5, 8), log_uniform(rng, 1, 1.7)
+def spot(side_px: int, rng: np.random.Generator, largest_px: float = 8) -> np.ndarray:
+    along, across = axes(side_px, rng.uniform(0, math.pi), rng)
+    radius_px, elongation = log_uniform(rng, 1.3, largest_px), log_uniform(rng, 1, 1.7)
     distance = np.hypot(along / (radius_px * elongation), across * (elongation / radius_px))
     if radius_px > 3:
         distance *= 1 + smooth_field(rng, side_px, radius_px) * rng.uniform(0, 0.25)
@@ -43,10 +44,12 @@ def slanted_line(side_px: int, rng: np.random.Generator) -> np.ndarray:
 
 
 def _line(side_px: int, angle: float, endless_share: float, rng: np.random.Generator) -> np.ndarray:
-    along, across = _frame(side_px, angle, rng)
+    along, across = axes(side_px, angle, rng)
     half_width_px = log_uniform(rng, 0.6, 8) if rng.random() < 0.85 else rng.uniform(8, 24)
     if rng.random() < 0.4:
         across += smooth_field(rng, side_px, log_uniform(rng, 16, 120)) * log_uniform(rng, 0.3, 2.5)
+    if rng.random() < 0.3:  # the weft bows
+        across += along**2 * rng.normal(0, 0.0006) + along * rng.normal(0, 0.06)
     edge_px = 1 if rng.random() < 0.6 else max(1, half_width_px)
     coverage = np.clip((half_width_px - np.abs(across)) / edge_px + 0.5, 0, 1)
     if rng.random() > endless_share:
@@ -65,7 +68,7 @@ def loose_thread(side_px: int, rng: np.random.Generator) -> np.ndarray:
 
 
 def blob(side_px: int, rng: np.random.Generator) -> np.ndarray:
-    along, across = _frame(side_px, rng.uniform(0, math.pi), rng)
+    along, across = axes(side_px, rng.uniform(0, math.pi), rng)
     radius_px, elongation = log_uniform(rng, 7, side_px * 0.5), log_uniform(rng, 1, 2.2)
     distance = np.hypot(along / (radius_px * elongation), across * (elongation / radius_px))
     distance += smooth_field(rng, side_px, radius_px) * rng.uniform(0, 0.25)
@@ -73,5 +76,11 @@ def blob(side_px: int, rng: np.random.Generator) -> np.ndarray:
     return np.clip((1 - distance) * log_uniform(rng, 1.3, 20) + 0.5, 0, 1)
 
 
-# Each with its share of the faults drawn.
-SHAPES = {spot: 0.28, thread_line: 0.29, slanted_line: 0.08, loose_thread: 0.10, blob: 0.25}
+# Each with its share of the defects drawn.
+SHAPES: dict[Callable[[int, np.random.Generator], np.ndarray], float] = {
+    spot: 0.28,
+    thread_line: 0.29,
+    slanted_line: 0.08,
+    loose_thread: 0.10,
+    blob: 0.25,
+}

@@ -39,13 +39,13 @@ def test_a_bundle_saves_and_opens_whole(bundle, tmp_path):
     ("changes", "cause"),
     [
         ({"manifest_json": lambda data: data.replace(b'"twill"', b'"satin"')}, "edited: 'manifest.json'"),
-        ({"manifest_json": lambda data: json.dumps(json.loads(data) | {"format_version": 2, "new": 1})}, "newer"),
+        ({"manifest_json": lambda data: json.dumps(json.loads(data) | {"format_version": 3, "new": 1})}, "newer"),
         ({"manifest_json": lambda data: None}, "no manifest"),
         ({"manifest_json": lambda data: "[" * 100_000}, "damaged"),
-        ({"segmenter_tflite": lambda data: data[:-1] + b"?"}, "edited: 'segmenter.tflite'"),
-        ({"segmenter_tflite": lambda data: None}, "edited: 'segmenter.tflite'"),
+        ({"mscdae/0_tflite": lambda data: data[:-1] + b"?"}, "edited: 'mscdae/0.tflite'"),
+        ({"mscdae/0_tflite": lambda data: None}, "edited: 'mscdae/0.tflite'"),
         ({"checksums_json": lambda data: None}, "edited"),
-        ({"segmenter_tflite": lambda data: bytes(MAX_BUNDLE_BYTES)}, "limit of 32 MiB"),
+        ({"mscdae/0_tflite": lambda data: bytes(MAX_BUNDLE_BYTES)}, "limit of 32 MiB"),
     ],
 )
 def test_an_edited_bundle_is_refused_by_name(bundle_path, tmp_path, changes, cause):
@@ -70,7 +70,11 @@ def test_a_damaged_bundle_is_refused_or_is_unharmed(bundle, bundle_path, tmp_pat
 
 
 @pytest.mark.parametrize(
-    "lost", [{"networks": {"segmenter": b"not a network"}}, {"arrays": {"style/mean": np.ones(2)}}]
+    "lost",
+    [
+        {"networks": dict.fromkeys(["segmenter", "memory/encoder"], b"not a network")},
+        {"arrays": {"style/mean": np.ones(2)}},
+    ],
 )
 def test_a_bundle_that_is_whole_but_makes_no_sense_is_refused_before_any_frame(bundle, lost):
     with pytest.raises(InputError, match="incomplete or inconsistent"):

@@ -82,7 +82,7 @@ def test_ctrl_c_leaves_the_last_results_whole(bundle_path, pictures, tmp_path, m
     def interrupted(*arguments):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("edge_inspector.cli.batch._describe", interrupted)
+    monkeypatch.setattr("edge_inspector.cli.batch.Batch._describe", interrupted)
     assert call("inspect", bundle_path, pictures, "--out", tmp_path / "out").exit_code == 1
     assert (sorted((tmp_path / "out").rglob("*")), rows(tmp_path / "out")) == before
 

@@ -4,7 +4,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from edge_inspector.detection.manifest import Calibration
-from edge_inspector.detection.masks import refined_mask
 from edge_inspector.detection.regions import find_regions, shape_class, suspect_cells
 from edge_inspector.detection.results import Box
 from edge_inspector.detection.scoring import false_alarms_per_megapixel, score_at
@@ -55,13 +54,3 @@ def test_a_glaring_fault_is_boxed_without_its_halo_whatever_the_floor(floor):
 )
 def test_shape_classes(width_px, height_px, warp_axis, shape):
     assert shape_class(width_px, height_px, warp_axis) == shape
-
-
-def test_a_small_fault_is_masked_at_its_own_pixels_and_a_broad_one_with_its_rim():
-    flat = np.random.default_rng(0).normal(0, 16, (202, 203)).astype(np.int8)
-    flat[21:25, 21:25] = -120
-    flagged = np.zeros((51, 51), np.uint8)
-    flagged[4:8, 4:8] = flagged[25:45, 25:45] = 255
-    mask = refined_mask(flagged, (flagged > 0).astype(np.float32), flat)
-    assert mask[22:24, 22:24].all() and np.count_nonzero(mask[:50, :50]) <= 36
-    assert mask[95:185, 95:185].all() and not mask[80].any()

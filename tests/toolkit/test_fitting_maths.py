@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from edge_inspector.teaching.photos import Photo, spread
+from edge_inspector.teaching.screening import outliers
+from edge_inspector.teaching.tail import Peaks, find_peaks, fit_tail
 from model_tools.evaluation.metrics import Counts, auroc
-from model_tools.screening import outliers
-from model_tools.survey.photos import Photo, spread
-from model_tools.tail import Peaks, find_peaks, fit_tail
 
 
 def good_frames(count, seed=0):

@@ -15,9 +15,9 @@ from edge_inspector.errors import InputError
 from edge_inspector.imaging.images import read_image, write_image
 from edge_inspector.simulation.faults import plant
 from edge_inspector.simulation.stills import still_frame
+from edge_inspector.teaching.options import Options
+from edge_inspector.teaching.teaching_set import survey
 from model_tools.cli import main
-from model_tools.options import Options
-from model_tools.survey.teaching_set import survey
 
 pytest.importorskip("sklearn")
 
@@ -55,7 +55,7 @@ def shed(tmp_path_factory):
     fill(folder / "vouched", [shed_frame(60, [plant("slub", 16, 40, width_mm=4, contrast=0.25)])[:, 190:446]])
     (folder / "Thumbs.db").write_text("clutter")
     (folder / "recording.json").write_text(json.dumps({"mm_per_px": 0.125, "style": "Köper 7"}), "utf-8-sig")
-    done = call("train", folder, "--out", folder.parent / "out/shed.bundle", "--effort", 0.4)
+    done = call("train", folder, "--out", folder.parent / "out/shed.bundle", "--effort", 0.3)
     return folder, done.stdout, load_bundle(folder.parent / "out/shed.bundle")
 
 
@@ -68,7 +68,7 @@ def test_the_bundle_knows_its_style_scale_and_colour(shed):
 def test_faulty_and_blank_frames_are_named_and_left_out(shed):
     _, said, bundle = shed
     assert set(bundle.manifest.teaching.left_out) == {"05-holed.png", "09-blank.png"}
-    assert "Left out 05-holed.png: a fault" in said and "Left out 09-blank.png: blank" in said
+    assert "Left out 05-holed.png: a defect" in said and "Left out 09-blank.png: blank" in said
 
 
 def test_the_user_is_told_what_it_can_see(shed):
@@ -126,7 +126,7 @@ def test_the_paper_preset_decides_by_the_papers_own_limits(tmp_path):
 
 
 def test_frames_that_are_all_alike_are_said_to_be(tmp_path):
-    assert "too alike" in survey(fill(tmp_path, [twill(0)] * 20), Options("x")).warnings[0]
+    assert "too alike" in survey(fill(tmp_path, [twill(0)] * 20), Options()).warnings[0]
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 import json
 import time
+from itertools import count, takewhile
 from pathlib import Path
 
 import click
@@ -24,7 +25,7 @@ def command(
 ) -> None:
     """Time a detector on the pictures in IMAGE_DIR, from decoded frames to defect regions."""
     from edge_inspector.detection.bundle import load_bundle
-    from edge_inspector.detection.inspector import Inspector
+    from edge_inspector.detection.inspector import LARGE_FRAME_PX, Inspector
     from edge_inspector.imaging.images import find_images, read_image
 
     bundle = load_bundle(bundle_path)
@@ -42,15 +43,27 @@ def command(
             break
     if not frames:
         raise InputError(f"{image_dir}: no picture here can be inspected as style {bundle.style}")
-    passes, elapsed_s, start = 0, 0.0, time.perf_counter()
-    while not passes or elapsed_s < seconds:
-        for frame in frames:
-            inspector.inspect(frame)
-        passes, elapsed_s = passes + 1, time.perf_counter() - start
-    speed = passes * sum(frame.shape[0] * frame.shape[1] for frame in frames) / 1e6 / elapsed_s
-    frame_ms = 1000 * elapsed_s / (passes * len(frames))
+    sizes_px = [frame.shape[0] * frame.shape[1] for frame in frames]
+
+    def timed(frame_px: int, seconds: float) -> float:
+        """Seconds a frame, over whole passes. Frames that count as large go one at a time."""
+        start = time.perf_counter()
+        passes = takewhile(lambda done: not done or time.perf_counter() - start < seconds, count())
+        done = sum(1 for _ in inspector.each(inspector.inspect, (frame for _ in passes for frame in frames), frame_px))
+        return (time.perf_counter() - start) / done
+
+    timed(max(sizes_px), 0)  # each thread loads its own networks
+    frame_ms, alone_ms = 1000 * timed(max(sizes_px), seconds), 1000 * timed(LARGE_FRAME_PX, seconds / 4)
+    speed = sum(sizes_px) / len(frames) / 1000 / frame_ms
     if as_json:
         setting = {"detector": inspector.name, "threads": inspector.threads, "frames": len(frames)}
-        click.echo(json.dumps(setting | {"megapixels_per_second": speed, "milliseconds_per_frame": frame_ms}))
+        click.echo(
+            json.dumps(
+                setting | {"megapixels_per_second": speed, "milliseconds_per_frame": frame_ms, "latency_ms": alone_ms}
+            )
+        )
     else:
-        click.echo(f"{inspector.name}, {inspector.threads} threads: {speed:.1f} MP/s, {frame_ms:.1f} ms a frame")
+        click.echo(
+            f"{inspector.name}, {inspector.threads} threads: {speed:.1f} MP/s, {frame_ms:.1f} ms a frame; "
+            f"one frame alone, as on the line, takes {alone_ms:.1f} ms"
+        )

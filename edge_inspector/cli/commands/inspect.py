@@ -25,7 +25,7 @@ _OWN_FOLDERS = ("masks", "overlays", "maps")
     help="Put score 1 where good cloth raises this many alarms. The bundle must know its scale.",
 )
 @click.option("--overlays", is_flag=True, help="Save each picture with its defects outlined.")
-@click.option("--maps", is_flag=True, help="Save the score map, and the map of each pyramid level.")
+@click.option("--maps", is_flag=True, help="Save the score map, and the maps behind it.")
 def command(
     bundle_path: Path,
     paths: tuple[Path, ...],
@@ -47,6 +47,12 @@ def command(
 
     bundle = load_bundle(bundle_path)
     inspector = Inspector(bundle if rate is None else recording_at(bundle, detector, rate), detector, threads)
+    if bundle.manifest.unfit:
+        click.echo(
+            f"Warning: style {bundle.style} is unfit, so a good verdict is not to be trusted: "
+            f"{bundle.manifest.unfit.message}",
+            err=True,
+        )
     images = find_images(
         paths, skip=[out / folder for folder in _OWN_FOLDERS] if (out / "results.jsonl").exists() else []
     )

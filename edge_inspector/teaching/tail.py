@@ -10,7 +10,7 @@ import numpy as np
 from edge_inspector.detection.grid import CELL_PX
 from edge_inspector.detection.pooling import sparse_median
 
-TAIL_PEAKS = 30
+TAIL_PEAKS, _PEAKS_KEPT = 30, 100
 _PEAK_WINDOW = np.ones((9, 9), np.uint8)  # peaks closer than this many cells are one
 
 
@@ -28,9 +28,11 @@ class Peaks:
         return float(self.heights[0])
 
 
-def find_peaks(evidence: np.ndarray) -> Peaks:
+def find_peaks(evidence: np.ndarray, hidden: np.ndarray | None = None) -> Peaks:
+    if hidden is not None:
+        evidence = np.where(hidden, np.float32(0), evidence)
     # Equal heights count once: they are a plateau.
-    heights = np.unique(evidence[evidence >= cv2.dilate(evidence, _PEAK_WINDOW)])[::-1][: TAIL_PEAKS + 1].copy()
+    heights = np.unique(evidence[evidence >= cv2.dilate(evidence, _PEAK_WINDOW)])[::-1][:_PEAKS_KEPT].copy()
     across, down = cv2.minMaxLoc(evidence)[3]
     place_px = (down * CELL_PX, across * CELL_PX)
     return Peaks(heights, place_px, sparse_median(evidence), evidence.size * CELL_PX**2 / 1e6)

@@ -8,12 +8,13 @@ import numpy as np
 
 from edge_inspector.detection.cloth import colour_of
 from edge_inspector.detection.edges import find_cloth, measure_strips
-from edge_inspector.detection.flatten import fit_lighting, log_brightness
+from edge_inspector.detection.flatten import block_means, fit_plain, lighting_design, log_brightness, surface
 from edge_inspector.detection.manifest import Axis, Look
+from edge_inspector.detection.memory import cell_colours, colour_range
 from edge_inspector.detection.spectrum import PATCH_PX, sample_patches, signatures
+from edge_inspector.detection.workers import Workers
 from edge_inspector.imaging.images import to_grey
-from edge_inspector.progress import progress
-from model_tools.survey.photos import Photo, spread
+from edge_inspector.teaching.photos import Photo, spread
 
 _FIRST_SAMPLE = 16
 _VARIED_PATCHES = 600  # in all, at the least
@@ -31,6 +32,11 @@ class Measures:
     signatures: np.ndarray  # of the patches that an inspection would take
     varied_signatures: np.ndarray  # of other patches, slightly tilted, zoomed and softened
     thumbnail: np.ndarray
+    shape: tuple[int, ...]  # of the cloth
+    blocks: np.ndarray  # log brightness, as the lighting is fitted to it
+    frame_shape: tuple[int, ...]
+    coarse_contrast: float  # of what is larger than a thread
+    cell_colours: np.ndarray | None  # rows of the two ratios: mean, mean square, first decile and last
 
 
 def _upright(grey: np.ndarray, warp_axis: Axis) -> np.ndarray:
@@ -51,9 +57,9 @@ def _rough_look(frames: Sequence[np.ndarray], warp_axis: Axis) -> Look:
     )
 
 
-def first_impression(photos: Sequence[Photo], warp_axis: Axis | None) -> tuple[Look, Axis]:
+def first_impression(photos: Sequence[Photo], warp_axis: Axis | None, workers: Workers) -> tuple[Look, Axis]:
     """A rough look, and the warp's direction: down the frame, unless the cloth's edges run across it."""
-    frames = [to_grey(photo.read()) for photo in spread(photos, _FIRST_SAMPLE)]
+    frames = workers.all(lambda photo: to_grey(photo.read()), spread(photos, _FIRST_SAMPLE))
 
     def share_with_edges(axis: Axis) -> float:
         look = _rough_look(frames, axis)
@@ -77,7 +83,13 @@ def _varied_patch(upright: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return np.clip(patch[margin:, margin:][:PATCH_PX, :PATCH_PX].round(), 0, 255).astype(np.uint8)
 
 
-def _measure(photo: Photo, rough: Look, warp_axis: Axis, varied: int, rng: np.random.Generator) -> Measures:
+def _colour_figures(pixels: np.ndarray) -> np.ndarray:
+    colours = cell_colours(pixels)
+    means, deviations = (figures[:, 0] for figures in cv2.meanStdDev(colours))
+    return np.array([means, means**2 + deviations**2, *colour_range(colours)])
+
+
+def measure(photo: Photo, rough: Look, warp_axis: Axis, frames: int, rng: np.random.Generator) -> Measures:
     frame = photo.read(rough.brightness)
     whole = to_grey(frame)
     x, y, width, height = find_cloth(whole, rough, warp_axis, None)
@@ -85,25 +97,24 @@ def _measure(photo: Photo, rough: Look, warp_axis: Axis, varied: int, rng: np.ra
     brightness = max(float(grey.mean()), 1)
     gain, upright = brightness / rough.brightness, _upright(grey, warp_axis)
     logs = log_brightness(grey, gain)
-    rows, columns = fit_lighting(logs)
+    blocks = block_means(logs)
+    rows, columns = surface(fit_plain(blocks, lighting_design(grey.shape)), grey.shape)
     logs -= rows @ columns
     levels, detail = measure_strips(upright)
     return Measures(
         photo,
         brightness,
-        float(logs.std()),
+        float(cv2.meanStdDev(logs)[1][0, 0]),
         grey.size / whole.size,
         np.percentile(levels, [1, 99]) / brightness,
         float(np.percentile(detail, 2)) / brightness,
         colour_of(frame[y : y + height : 5, x : x + width : 5].mean(axis=(0, 1))) if frame.ndim == 3 else None,
         signatures(sample_patches(grey, warp_axis), gain),
-        signatures(np.stack([_varied_patch(upright, rng) for _ in range(varied)]), gain),
+        signatures(np.stack([_varied_patch(upright, rng) for _ in range(max(4, _VARIED_PATCHES // frames))]), gain),
         cv2.resize(logs, (48, 48), interpolation=cv2.INTER_AREA),
+        grey.shape,
+        blocks,
+        whole.shape,
+        float(cv2.pyrDown(cv2.pyrDown(logs[:512, :1024])).std()),
+        _colour_figures(frame[y : y + height, x : x + width]) if frame.ndim == 3 else None,
     )
-
-
-def measure_all(photos: Sequence[Photo], rough: Look, warp_axis: Axis, rng: np.random.Generator) -> list[Measures]:
-    varied = max(4, _VARIED_PATCHES // len(photos))
-    return [
-        _measure(photo, rough, warp_axis, varied, rng) for photo in progress(photos, "Reading the frames", delay_s=2)
-    ]

@@ -86,6 +86,8 @@ def read_recording(folder: Path) -> Recording:
 
 
 def require_enough(photos: Sequence[Photo], folder: Path, left_out: dict[str, str]) -> None:
+    if photos and all(Path(photo.name).parts[0] == VOUCHED_FOLDER for photo in photos):
+        raise InputError(f"{folder}: holds only places that were called false; teaching needs ordinary good cloth too")
     if len(photos) < MIN_FRAMES:
         lost = "".join(f"; {name} was left out ({why})" for name, why in list(left_out.items())[:3])
         raise InputError(f"{folder}: too few frames of good cloth ({len(photos)}); teaching needs {MIN_FRAMES}{lost}")

@@ -1,20 +1,18 @@
-"""Draws teaching faults on good cloth, each strong enough to be told from the cloth's own irregularity."""
+"""Draws defects in the weave of good cloth, each strong enough to be told from the cloth's own irregularity."""
 
 import math
-from collections.abc import Callable, Mapping
-from typing import TypeVar
+from collections.abc import Callable
 
 import cv2
 import numpy as np
 
 from model_tools.segmenter.harmless import centred_grid
-from model_tools.segmenter.randomness import log_uniform, sign, smooth_field
-from model_tools.segmenter.shapes import SHAPES
+from model_tools.segmenter.randomness import choose, log_uniform, sign, smooth_field
+from model_tools.segmenter.shapes import SHAPES, axes
 from model_tools.segmenter.swatch import Swatch
 
-LOUDNESS = (4.5, 32.0)  # of a tone fault, in deviations of good cloth at the scale that shows it best
+LOUDNESS = (4.5, 32.0)  # of a change of tone, in deviations of good cloth at the scale that shows it best
 _MIN_TEXTURE_CHANGE = 14.0  # root of the summed squared change, in deviations
-_Choice = TypeVar("_Choice")
 
 
 def _tone_change(pattern: np.ndarray, swatch: Swatch, rng: np.random.Generator) -> np.ndarray:
@@ -104,18 +102,29 @@ FILLINGS: dict[Filling, float] = {
 }
 
 
-def _choose(shares: Mapping[_Choice, float], rng: np.random.Generator) -> _Choice:
-    totals = np.cumsum(list(shares.values()))
-    return list(shares)[int(np.searchsorted(totals, rng.random() * totals[-1]))]
+def _out_of_step(crop: np.ndarray, swatch: Swatch, rng: np.random.Generator) -> np.ndarray | None:
+    """A missing or doubled thread that changes no brightness: past a bowed line the whole weave is out of step."""
+    axis = int(rng.random() < 0.35)
+    along, across = axes(len(crop), axis * math.pi / 2 + rng.normal(0, 0.06), rng)
+    across += along**2 * rng.normal(0, 0.0004)
+    shift_px = int(rng.integers(1, 7))
+    moved = np.pad(crop, shift_px, "reflect")[shift_px * axis :, shift_px * (1 - axis) :][: len(crop), : len(crop)]
+    if swatch.regularity < 0.5 or cv2.norm(moved - crop) < 1.25 * cv2.norm(crop):
+        return None
+    # The side that moves is the one away from the mirrored rim.
+    crop += (moved - crop) * np.clip(across * (1 - 2 * axis) / rng.uniform(1, 4) + 0.5, 0, 1)
+    return (np.abs(across) < 3).astype(np.float32)
 
 
-def draw_fault(crop: np.ndarray, swatch: Swatch, rng: np.random.Generator) -> np.ndarray:
-    """Draw one fault on the crop, in place, and return its coverage."""
-    coverage = _choose(SHAPES, rng)(len(crop), rng)
+def draw_weave_defect(crop: np.ndarray, swatch: Swatch, rng: np.random.Generator) -> tuple[np.ndarray, float] | None:
+    """Draw one in place. Gives its coverage, and how many times louder it is than the faintest that is drawn."""
+    if rng.random() < 0.14 and (line := _out_of_step(crop, swatch, rng)) is not None:
+        return line, 2.0
+    coverage = choose(SHAPES, rng)(len(crop), rng)
     if coverage.max() < 0.6:
-        return np.zeros_like(crop)
+        return None
     change = None
     while change is None:
-        change = _choose(FILLINGS, rng)(crop, coverage, swatch, rng)
+        change = choose(FILLINGS, rng)(crop, coverage, swatch, rng)
     crop += change
-    return coverage
+    return coverage, max(swatch.loudness(change) / LOUDNESS[0], math.sqrt(cv2.norm(change) / _MIN_TEXTURE_CHANGE))

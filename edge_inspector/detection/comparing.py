@@ -1,0 +1,107 @@
+"""The default detector. Every patch is compared with the style's memory; the network looks again at the least alike."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from edge_inspector.detection.bands import BandJudge
+from edge_inspector.detection.bundle import Bundle
+from edge_inspector.detection.called_false import CalledFalse
+from edge_inspector.detection.cloth import Cloth
+from edge_inspector.detection.grid import cell_shape
+from edge_inspector.detection.lines import line_evidence, path_evidence
+from edge_inspector.detection.memory import PATCH_LEVELS, Memory, View, centred_colours, stored_memory
+from edge_inspector.detection.pooling import sparse_median
+from edge_inspector.detection.second_look import MemoryNetwork, Window, suspect_windows
+from edge_inspector.detection.workers import PerThread, Workers
+
+_PATCHES_A_BAND = 16384
+_MOST_DRIFT = 1.6  # of the taught distance; past it the frame's own median is itself a defect
+_BLUR_CELLS = 0.6
+USUAL_LOGIT, _LOGIT_WEIGHT = -3.0, 1.5
+_LEAST_WINDOWS, _WINDOWS_A_MEGAPIXEL = 4, 8  # bounds the time that a frame full of defects takes
+
+
+def view_of(cloth: Cloth, bundle: Bundle) -> View:
+    colours = bundle.manifest.colours
+    return View(cloth.flat, centred_colours(cloth.pixels, colours) if colours else None)
+
+
+def to_cell_grid(grid: np.ndarray, factor: int, shape: tuple[int, int], before: int = 0) -> np.ndarray:
+    """A map of `factor` cells a step, that starts `before` steps in, carried on to every side of `shape`."""
+    below, beside = (max(0, -(-cells // factor) - before - had) for cells, had in zip(shape, grid.shape, strict=True))
+    grid = cv2.copyMakeBorder(grid, before, below, before, beside, cv2.BORDER_REPLICATE)
+    return (cv2.resize(grid, None, fx=factor, fy=factor) if factor > 1 else grid)[: shape[0], : shape[1]]
+
+
+class Comparer:
+    """Safe to share between threads."""
+
+    def __init__(self, bundle: Bundle, workers: Workers, called_false: Sequence[np.ndarray] = ()) -> None:
+        self._bundle, self._workers, self._memory = bundle, workers, stored_memory(bundle)
+        self._networks = PerThread(lambda: MemoryNetwork(bundle))
+        self._whitenings = {level: bundle.arrays[f"memory/whitening/{level}"] for level in PATCH_LEVELS}
+        self._spreads = dict(zip(PATCH_LEVELS, bundle.arrays["memory/spreads"].tolist(), strict=True))
+        vouched = [bundle.arrays["memory/vouched"]] if "memory/vouched" in bundle.arrays else []
+        self._called_false = CalledFalse([*vouched, *called_false])
+        self._bands = BandJudge(bundle)
+
+    def whitened(self, view: View, level: int, rows: range | None = None) -> np.ndarray:
+        return (self._whitenings[level].T @ view.patches(level, rows).T).T
+
+    def _patch_evidence(self, view: View, level: int, memory: Memory) -> np.ndarray:
+        """How unlike the memory each cell's patch is, in deviations of good cloth."""
+        (rows, columns), entries = view.patch_grid(level), memory[f"patches/{level}"]
+        tall = -(-rows // -(-rows * columns // _PATCHES_A_BAND))
+
+        def measure(top: int) -> np.ndarray:
+            patches = self.whitened(view, level, range(top, min(top + tall, rows)))
+            return self._called_false.excuse(level, patches, entries.distances(patches))
+
+        distances = np.concatenate(self._workers.all(measure, list(range(0, rows, tall)))).reshape(rows, columns)
+        self._called_false.settle(distances)
+        usual, deviation = self._spreads[level]
+        drift = min(max(sparse_median(distances) / usual, 1), _MOST_DRIFT)
+        evidence = cv2.addWeighted(distances, 1 / drift / deviation, distances, 0, -usual / deviation)
+        return to_cell_grid(evidence, level, cell_shape(view.flat.shape), before=1)
+
+    def _logits(self, view: View, windows: list[Window], memory: Memory) -> np.ndarray:
+        logits = np.full(cell_shape(view.flat.shape), USUAL_LOGIT, np.float32)
+        looks = self._workers.all(lambda w: self._networks.own.logits(view, w, memory), windows)
+        for window, found in zip(windows, looks, strict=True):
+            rows, columns = inner = window.inner(view.flat.shape)
+            own = found[rows.start - window.top :, columns.start - window.left :]
+            np.maximum(logits[inner], own[: rows.stop - rows.start, : columns.stop - columns.start], out=logits[inner])
+        return logits
+
+    def __call__(
+        self, cloth: Cloth, maps: dict[str, np.ndarray], hidden: np.ndarray | None = None, memory: Memory | None = None
+    ) -> dict[str, np.ndarray]:
+        """Each source's evidence. `hidden` cells show no cloth. Teaching gives a `memory` without this frame."""
+        view, memory, manifest = view_of(cloth, self._bundle), memory or self._memory, self._bundle.manifest
+        fine, coarse = (self._patch_evidence(view, level, memory) for level in PATCH_LEVELS)
+        if hidden is not None:
+            fine[hidden] = coarse[hidden] = 0
+        patches = cv2.GaussianBlur(fine + coarse, (3, 3), _BLUR_CELLS)
+        most = _LEAST_WINDOWS + round(_WINDOWS_A_MEGAPIXEL * cloth.flat.size / 1e6)
+        logits = self._logits(view, suspect_windows(patches, manifest.second_look, most, cloth.flat.shape), memory)
+        if self._called_false:  # the network does not know them, and may look their way for another reason
+            logits[cv2.dilate(patches, np.ones((5, 5), np.uint8)) < manifest.second_look] = USUAL_LOGIT
+        maps.update({"patches": patches, "network": logits})
+        judged = cv2.GaussianBlur(logits - USUAL_LOGIT, (3, 3), _BLUR_CELLS)
+        evidence = {"segmenter": cv2.scaleAdd(judged, _LOGIT_WEIGHT, patches)}
+        blocks = None if manifest.look.tones else cv2.pyrDown(view.levels[2])
+        if blocks is not None and hidden is not None:
+            blocks[hidden[::2, ::2]] = 0
+
+        def along(rows: bool) -> dict[str, np.ndarray]:
+            name = "row" if rows else "column"
+            found = {f"{name} paths": path_evidence(fine, rows)}
+            if blocks is not None:
+                found[f"{name}s"] = to_cell_grid(line_evidence(blocks, rows), 1, fine.shape)
+            return found
+
+        for found in self._workers.all(along, [True, False]):
+            evidence |= found
+        return evidence | self._bands(view)

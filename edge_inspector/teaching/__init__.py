@@ -1,0 +1,1 @@
+"""Learns a style from good cloth, with numpy, OpenCV and LiteRT alone."""

@@ -1,0 +1,76 @@
+"""Sets the level at which each source of evidence records a defect."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from edge_inspector.detection.bundle import Bundle
+from edge_inspector.detection.manifest import Calibration, Manifest
+from edge_inspector.teaching.photos import Photo
+from edge_inspector.teaching.tail import Peaks, Tail, fit_tail
+
+Peaksets = dict[str, dict[Photo, Peaks]]  # by source, then by frame
+
+_RECORDS_A_FRAME = 0.01
+_MOST_RECORDS_A_MEGAPIXEL = 0.1  # so that small frames do not add up to more
+_MOST_RECORDS_A_SQUARE_METRE = 0.1  # where the scale is known: more would swamp a roll's grade
+_PLAIN_LOOKS_A_MEGAPIXEL, _PATTERNED_LOOKS_A_MEGAPIXEL = 3, 12
+
+
+@dataclass(frozen=True)
+class Rule:
+    least_level: float  # however even the teaching cloth, less than this is no defect
+    rate_share: float  # of the recording rate
+    outline_share: float  # regions grow down to this score
+
+
+_PAPERS_RULE = Rule(4.0, 1, 0.6)  # in deviations
+_LINES_RULE, _PATHS_RULE, _BANDS_RULE = Rule(0.1, 0.1, 0.7), Rule(1.0, 0.1, 0.7), Rule(2.5, 0.1, 0.7)
+RULES = {
+    "segmenter": Rule(12.0, 0.7, 0.7),
+    "mscdae": _PAPERS_RULE,
+    "ncsr": _PAPERS_RULE,
+    "fused": _PAPERS_RULE,
+    "rows": _LINES_RULE,
+    "columns": _LINES_RULE,
+    "row paths": _PATHS_RULE,
+    "column paths": _PATHS_RULE,
+    "row bands": _BANDS_RULE,
+    "column bands": _BANDS_RULE,
+    "hue": Rule(6.0, 0.1, 0.7),
+}
+
+
+def recording_rate(frames: Sequence[Peaks], mm_per_px: float | None) -> float:
+    """False alarms a megapixel at score 1. A megapixel covers mm_per_px squared square metres."""
+    rate = min(_RECORDS_A_FRAME / float(np.median([frame.megapixels for frame in frames])), _MOST_RECORDS_A_MEGAPIXEL)
+    return min(rate, _MOST_RECORDS_A_SQUARE_METRE * mm_per_px**2) if mm_per_px else rate
+
+
+def second_look_level(frames: Sequence[Peaks], is_plain: bool) -> float:
+    """The patches' evidence that good cloth passes a few times in a megapixel."""
+    rate = _PLAIN_LOOKS_A_MEGAPIXEL if is_plain else _PATTERNED_LOOKS_A_MEGAPIXEL
+    return fit_tail(frames, max(10, round(rate * sum(frame.megapixels for frame in frames)))).start
+
+
+def calibration_of(name: str, frames: Sequence[Peaks], manifest: Manifest, tail: Tail | None = None) -> Calibration:
+    rule, tail = RULES[name], tail or fit_tail(frames)
+    base = float(np.median([frame.usual for frame in frames]))
+    level = max(tail.level(recording_rate(frames, manifest.mm_per_px) * rule.rate_share), rule.least_level, base + 1e-3)
+    outline = base + rule.outline_share * (level - base)
+    if manifest.preset == "paper" and name != "hue":  # the evidence is already the ratio to the paper's own limit
+        base, level, outline = 0, 1, 1
+    return Calibration(
+        base=base,
+        level=level,
+        outline=outline,
+        tail_start=tail.start,
+        tail_scale=tail.scale,
+        tail_peaks_per_megapixel=tail.peaks_per_megapixel,
+    )
+
+
+def calibrate(bundle: Bundle, peaks: Peaksets) -> Bundle:
+    found = {name: calibration_of(name, list(frames.values()), bundle.manifest) for name, frames in peaks.items()}
+    return bundle.extended(calibrations=bundle.manifest.calibrations | found)

@@ -1,1 +1,0 @@
-"""Looks over the teaching frames: what the cloth is like, and which frames cannot be trusted."""
