@@ -13,7 +13,8 @@ from edge_inspector.hardware.devices import Board, Devices, open_devices
 from edge_inspector.line.calibration.motion import watch_motion
 from edge_inspector.line.camera import Sensors, Shot
 from edge_inspector.line.speed_limits import speed_limits_mm_per_s
-from edge_inspector.line.style import Style, chosen_bundle, load_style
+from edge_inspector.line.style import Style, load_style
+from edge_inspector.line.styles import chosen_bundle
 from edge_inspector.records.database import DATABASE_NAME
 from edge_inspector.records.reader import reading
 from edge_inspector.settings.limits import obstacles, seen_width_mm

@@ -79,6 +79,7 @@ class StyleStatus:
     record_level: float
     mark_level: float  # a defect that reaches it is graded, and gets its kind's response
     least_mark_level: float = 0.0  # the mark level, unless the record level is set above it
+    unfit: str | None = None  # the likely cause, if it failed its trial on drawn defects
     responses: Mapping[str, Response] = field(default_factory=dict)  # by kind
     figures: Figures = field(default_factory=Figures)  # as typed; where there is none, the taught cloth's holds
 

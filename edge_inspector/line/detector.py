@@ -18,6 +18,7 @@ from edge_inspector.line.camera import Shot
 from edge_inspector.line.style import Style
 from edge_inspector.naming.kinds import Features, Name
 from edge_inspector.records.rows import SnapshotRow
+from edge_inspector.roll.patches import Patch
 from edge_inspector.roll.second_look import Look
 from edge_inspector.roll.tracking import Sighting
 from edge_inspector.settings.schema import Settings
@@ -61,6 +62,7 @@ class Result(NamedTuple):
     look: Look | None = None
     margin_mm: float = 0.0  # left out at a selvedge
     measured: tuple[Event, ...] = ()
+    covered: tuple[Patch, ...] = ()  # by things that the style was taught with in view
 
 
 class DetectorQueue:
@@ -114,8 +116,11 @@ class DetectorQueue:
         right_mm = self._width_mm - area.right_mm if area.right_mm < view.right_mm else 0.0
         margin_mm = math.ceil(min(max(left_mm, right_mm, 0.0), MARGIN_PX * shot.camera.mm_per_px))
         regions = tuple(region for region in inspection.regions if region.score > status.record_level)
+        covered = tuple(map(shot.on_cloth, inspection.covered))
         look = Look(shot.position_mm, area, sightings)
-        return Result(shot, style, 0.0, regions=regions, look=look, margin_mm=margin_mm, measured=measured)
+        return Result(
+            shot, style, 0.0, regions=regions, look=look, margin_mm=margin_mm, measured=measured, covered=covered
+        )
 
 
 def _sighting(shot: Shot, style: Style, inspection: Inspection, rank: int, region: Region) -> Sighting:
@@ -129,7 +134,7 @@ def _sighting(shot: Shot, style: Style, inspection: Inspection, rank: int, regio
         patch,
         score,
         region.shape,
-        "sure" if score >= status.mark_level else "doubtful",
+        "sure" if score >= style.mark_level_for(region.shape) else "doubtful",
         name.kind,
         status.name,
         shot.camera.name,

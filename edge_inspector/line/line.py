@@ -6,13 +6,14 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
 from edge_inspector.errors import InputError
 from edge_inspector.hardware.devices import Devices
 from edge_inspector.line.api import (
+    Commands,
     DefectChanges,
     LineStatus,
     Picture,
@@ -24,7 +25,9 @@ from edge_inspector.line.api import (
 from edge_inspector.line.loop import Loop
 from edge_inspector.line.recording import Recording
 from edge_inspector.line.roll_length import STANDING_MM_PER_S
-from edge_inspector.line.style import Style, load_style, require_kind, with_corrections
+from edge_inspector.line.style import Style, load_style, shelve, with_corrections
+from edge_inspector.line.styles import require_kind
+from edge_inspector.line.teaching import Teaching
 from edge_inspector.names import LONGEST_NAME, folded, is_one_line
 from edge_inspector.records.reader import reading
 from edge_inspector.records.rows import DefectRow, StyleRow
@@ -45,7 +48,7 @@ def shorten_pauses() -> None:
     gc.freeze()  # a full collection then passes over all that was imported
 
 
-class Line:
+class Line(Commands):
     """A context manager. Leaving it raises `NotStored` if any rows of the records were lost."""
 
     def __init__(self, settings: Settings, devices: Devices) -> None:
@@ -72,6 +75,7 @@ class Line:
                 self._loop.outputs.let_go()
                 self._loop.wind_up()
                 self._publish()
+            self.cancel_teaching()
             self.stop_recording()
 
     def run(self, until: Callable[[], object] = lambda: False, for_s: float = math.inf) -> None:
@@ -163,15 +167,8 @@ class Line:
                 row = reader.defect(defect_id)
             with self._changing() as loop:
                 loop.judge(row)
-            style = self._loop.styles.current
-            if (
-                style
-                and folded(style.status.name) == folded(row.style)
-                and {"called_false", "kind_by_hand"} & set(columns)
-            ):
-                style = self._with_corrections(style)
-                with self._changing() as loop:
-                    loop.styles.correct(style)
+            if {"called_false", "kind_by_hand"} & set(columns):
+                self._learn_from(row)
             self._writer.flush()
 
     def add_defect(self, roll_id: int, patch: Patch, kind: str, points: int | None = None) -> int:
@@ -191,11 +188,11 @@ class Line:
         return row.id
 
     def switch_style(self, bundle_path: Path) -> None:
-        with self._commanding:
-            style = self._with_corrections(load_style(bundle_path.absolute(), self.settings))
-            with self._command() as loop:
-                loop.styles.switch(style)
-            self.stop_recording("style_changed")
+        style = load_style(bundle_path.absolute(), self.settings)
+        self.stop_recording("style_changed")
+        if self._loop.teaching and self._loop.teaching.status.is_busy:
+            self._loop.teaching.stop()
+        self._switch_to(style)
 
     def set_sensitivity(self, record_level: float | None) -> None:
         with self._command() as loop:
@@ -209,8 +206,36 @@ class Line:
         with self._command() as loop:
             loop.styles.set_figures(figures)
 
+    def teach(self, style: str, folder: Path, frames: int) -> None:
+        _require_names(style)
+        if not (style := style.strip()):
+            raise Refused("a style needs a name", "no_name")
+        with self._commanding:
+            self.start_recording(folder, frames)
+            self.cancel_teaching()
+            with self._changing() as loop:
+                if folded(loop.styles.name) != folded(style):  # so that no other style passes this cloth
+                    loop.styles.unload(f"style {style} is not taught yet")
+                assert loop.recording is not None
+                drafts = self.settings.records.folder / "styles"
+                loop.teaching = Teaching(style, loop.recording, drafts, self._clock, self._use_taught)
+
+    def answer_line(self, is_pattern: bool) -> None:
+        with self._changing() as loop:
+            if loop.teaching is None:
+                raise Refused("teaching is not waiting for an answer", "no_question")
+            loop.teaching.answer(is_pattern)
+
+    def cancel_teaching(self) -> None:
+        if teaching := self._loop.teaching:
+            teaching.stop()
+            with self._changing() as loop:
+                loop.teaching = None
+
     def start_recording(self, folder: Path, frames: int) -> None:
         with self._commanding:
+            if self._loop.teaching and self._loop.teaching.status.is_busy:
+                raise Refused("a style is being taught", "teaching")
             if self._loop.recording and self._loop.recording.status.active:
                 raise Refused("a recording is already running", "recording")
             self.stop_recording()
@@ -227,9 +252,33 @@ class Line:
             with self._lock:
                 self._publish()
 
-    def _with_corrections(self, style: Style) -> Style:
+    def _switch_to(self, style: Style) -> None:
+        with self._commanding:
+            with reading(self.settings.records.folder) as reader:
+                style = with_corrections(style, self.settings, reader)
+            with self._command() as loop:
+                loop.styles.switch(style)
+
+    def _use_taught(self, draft: Path) -> Path:
+        style = load_style(draft, self.settings)
+        path = shelve(self.settings.records.folder, draft, style.status.bundle_sha256, style.status.name).absolute()
+        self._switch_to(replace(style, status=replace(style.status, bundle_path=path)))
+        return path
+
+    def _learn_from(self, defect: DefectRow) -> None:
+        """A call has changed, so the style in use takes up its corrections anew."""
+        style = self._loop.styles.current
+        if style is None or folded(style.status.name) != folded(defect.style):
+            return
+        if defect.called_false and style.learns:
+            # The call stands even if no picture is kept to learn from.
+            with reading(self.settings.records.folder) as reader, suppress(InputError):
+                self._writer.put(style.memory_of(defect, reader.snapshot(defect.id), self.settings.cameras))
+            self._writer.flush()
         with reading(self.settings.records.folder) as reader:
-            return with_corrections(style, reader)
+            style = with_corrections(style, self.settings, reader)
+        with self._changing() as loop:
+            loop.styles.correct(style)
 
     @contextmanager
     def _command(self) -> Iterator[Loop]:
@@ -275,6 +324,7 @@ class Line:
             cameras=tuple(loop.watches),
             counters=replace(loop.counters),
             alarm_delay_s=loop.alarm_delay_s,
+            teaching=loop.teaching.status if loop.teaching else None,
             updated_s=self._clock.now(),
             held_by=tuple(dict.fromkeys(fault.kind for fault in loop.outputs.holding(loop.health.lasting))),
         )

@@ -18,7 +18,9 @@ from edge_inspector.line.logbook import Logbook
 from edge_inspector.line.outputs import Outputs, alarm_for, place_of
 from edge_inspector.line.recording import Recording
 from edge_inspector.line.roll_length import RollLength
-from edge_inspector.line.style import Style, Styles
+from edge_inspector.line.style import Style
+from edge_inspector.line.styles import Styles
+from edge_inspector.line.teaching import Teaching
 from edge_inspector.line.watch import BEHIND_FAULT_S, CameraWatch
 from edge_inspector.records.rows import DefectRow
 from edge_inspector.roll.defects import Alarmed, CandidateNoted, Defects, Fired, Missed, Policy, Recorded
@@ -56,6 +58,7 @@ class Loop:
         self.length = RollLength(settings, self.sensors, watches, logbook, self.health, self._give_up_second_looks)
         self.detector = DetectorQueue(settings, self.clock, self.sensors.wake.set)
         self.recording: Recording | None = None
+        self.teaching: Teaching | None = None
         self.alarm_delay_s: float | None = None
         self.finished = False  # a replay has been inspected and marked to its end
         self._pressed: list[str] = []
@@ -207,9 +210,10 @@ class Loop:
 
     def _settle(self, settled: Settled, style: Style | None, margin_mm: float = 0.0) -> None:
         self.defects.see(settled.sightings)
-        for area in settled.inspected:
-            if style:
-                self.coverage.cover(area, style.as_recorded(self.settings.trial), margin_mm)
+        if style and not style.status.unfit:
+            recorded = style.as_recorded(self.settings.trial)
+            new_mm2 = sum(self.coverage.cover(area, recorded, margin_mm) for area in settled.inspected)
+            self.styles.firm_up(style, new_mm2, settled.sightings)
 
     def _pass_on_trouble(self, event: Alarmed | Missed) -> None:
         row = self.logbook.note_defect(Recorded(event.defect))
@@ -258,11 +262,14 @@ class Loop:
         if health.has("camera", self.settings.cameras[0].name):
             self.length.begin()
         health.report("no_style", None if self.styles.current else self.styles.absent)
+        unfit = self.styles.current and self.styles.current.inspector.bundle.manifest.unfit
+        health.report("unfit_style", f"style {self.styles.name} is unfit: {unfit.message}" if unfit else None)
         health.report("storage", self.logbook.trouble)
         health.report("behind", "the detector does not answer" if self._is_stalled() else None)
         self._extend_roll()
         health.update()
-        is_learning = self.recording is not None and self.recording.status.active
+        is_learning = bool(self.recording and self.recording.status.active)
+        is_learning |= bool(self.teaching and self.teaching.status.is_busy)
         self.outputs.stop_for(health.uncured, travel.at(now_s), now_s, travel.is_lost, is_learning)
         self.outputs.show(now_s, bool(health.faults), self.is_inspecting)
         end_mm = self.coverage.roll.end_mm

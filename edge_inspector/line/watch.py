@@ -8,7 +8,7 @@ from edge_inspector.line.api import Picture
 from edge_inspector.line.camera import Capture, Shot
 from edge_inspector.line.detector import Result
 from edge_inspector.line.health import Health
-from edge_inspector.roll.patches import Patch, grown, holds
+from edge_inspector.roll.patches import Patch, grown, holds, lanes_beside
 from edge_inspector.roll.second_look import Look, SecondLook, Settled
 from edge_inspector.roll.tracking import Sighting
 from edge_inspector.settings.inspection import FaultKind
@@ -37,10 +37,7 @@ def _beside_specks(look: Look, shot: Shot) -> Settled:
     """What dust on a line scan shades is neither a defect nor inspected."""
     specks, area = _speck_lanes(shot), look.area
     sightings = [seen for seen in look.sightings if not any(holds(grown(one, 1, 1), seen.patch) for one in specks)]
-    lefts_mm = [area.left_mm, *(max(one.right_mm + 1, area.left_mm) for one in specks)]
-    rights_mm = [*(min(one.left_mm - 1, area.right_mm) for one in specks), area.right_mm]
-    lanes = (area._replace(left_mm=left, right_mm=right) for left, right in zip(lefts_mm, rights_mm, strict=True))
-    return Settled(sightings, [lane for lane in lanes if lane.right_mm > lane.left_mm])
+    return Settled(sightings, lanes_beside(area, (grown(speck, 0, 1) for speck in specks)))
 
 
 class Sampler:
@@ -111,6 +108,7 @@ class CameraWatch:
         self._capture, self._health = capture, health
         self._is_stills = settings.travel.source == "frames"  # they share no cloth, so a second look tells nothing
         self._cannot_see = False
+        self._covered: tuple[Patch, ...] = ()
 
     @property
     def has_inspected(self) -> bool:
@@ -158,7 +156,7 @@ class CameraWatch:
             self._report(kind, message if kind == fault else None)
         if result.look is None or not shot.is_placed:
             return Settled([], [])
-        self._has_inspected = True
+        self._has_inspected, self._covered = True, result.covered
         if self._is_stills:
             return self._note(Settled(list(result.look.sightings), [result.look.area]))
         if self.camera.line_scan:  # a second look would see the very same lines
@@ -177,7 +175,9 @@ class CameraWatch:
         self.inspected_to_mm = max([self.inspected_to_mm, *(area.end_mm for area in settled.inspected)])
         hidden = next((dirt.patch for dirt in self.second_look.dirt if dirt.strong), next(iter(specks), None))
         self._report("dirt", hidden and f"there is dirt on the lens, {hidden.left_mm:.0f} mm across the cloth")
-        return settled
+        return settled._replace(
+            inspected=[lane for area in settled.inspected for lane in lanes_beside(area, self._covered)]
+        )
 
     def _report(self, kind: FaultKind, message: str | None, for_s: float = math.inf) -> None:
         self._health.report(kind, message, self.camera.name, for_s)

@@ -17,7 +17,7 @@ from edge_inspector.records.rows import TABLES
 FORMAT_VERSION = 2
 DATABASE_NAME = "records.sqlite"
 _LONGEST_LOG_BYTES = 8 << 20
-_BULKY = ("snapshots", "features", "readings", "candidates")  # too slow to check at every start
+_BULKY = ("snapshots", "features", "memories", "readings", "candidates")  # too slow to check at every start
 
 
 def open_for_reading(records: Path) -> sqlite3.Connection:

@@ -10,7 +10,17 @@ from typing import Any, TypeVar
 from edge_inspector.errors import InputError
 from edge_inspector.names import folded
 from edge_inspector.records.database import explained, open_for_reading
-from edge_inspector.records.rows import TABLES, CandidateRow, DefectRow, EventRow, RollRow, Row, SnapshotRow, StopRow
+from edge_inspector.records.rows import (
+    TABLES,
+    CandidateRow,
+    DefectRow,
+    EventRow,
+    MemoryRow,
+    RollRow,
+    Row,
+    SnapshotRow,
+    StopRow,
+)
 
 LARGEST_ID = 2**63 - 1
 R = TypeVar("R", bound=Row)
@@ -83,6 +93,13 @@ class Reader:
             "WHERE kind_by_hand IS NOT NULL AND folded(style) = ? ORDER BY id"
         )
         return [(json.loads(numbers), kind) for numbers, kind in self._cursor.execute(query, (folded(style),))]
+
+    def memories(self, bundle_sha256: str, most: int) -> list[MemoryRow]:
+        """Of the newest calls that still stand."""
+        is_called = "(SELECT called_false FROM defects WHERE defects.id = memories.id)"
+        return self.select(
+            MemoryRow, f"bundle_sha256 = ? AND {is_called} ORDER BY id DESC LIMIT ?", bundle_sha256, most
+        )
 
     def events_after(self, event_id: int, limit: int) -> list[EventRow]:
         return self.select(EventRow, "id > ? ORDER BY id LIMIT ?", event_id, limit)

@@ -88,6 +88,12 @@ class FeaturesRow(NamedTuple):
     numbers: str  # JSON
 
 
+class MemoryRow(NamedTuple):
+    id: int  # of the defect that was called false
+    bundle_sha256: str
+    entries: bytes
+
+
 class ReadingRow(NamedTuple):
     id: int
     roll_id: int
@@ -222,6 +228,7 @@ Row = (
     | DefectRow
     | SnapshotRow
     | FeaturesRow
+    | MemoryRow
     | ReadingRow
     | CandidateRow
     | CoverageRow
@@ -240,6 +247,7 @@ TABLES: dict[type, str] = {
     DefectRow: "defects",
     SnapshotRow: "snapshots",
     FeaturesRow: "features",
+    MemoryRow: "memories",
     ReadingRow: "readings",
     CandidateRow: "candidates",
     CoverageRow: "coverage",

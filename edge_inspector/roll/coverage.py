@@ -155,8 +155,12 @@ class Coverage(Generic[Style]):
             self.roll.length_mm = place_mm - self.roll.origin_mm
             self._changes[self.roll] = None
 
-    def cover(self, area: Patch, style: Style, margin_mm: float = 0.0) -> None:
-        """Note cloth as inspected. `margin_mm` is what had to be left out at a selvedge."""
+    def cover(self, area: Patch, style: Style, margin_mm: float = 0.0) -> float:
+        """Note cloth as inspected. `margin_mm` is what had to be left out at a selvedge.
+
+        Returns the area, in square millimetres, that is new to its lane.
+        """
+        new_mm2 = 0.0
         area = between(area, self._trusted_from_mm, math.inf)
         for roll, part in self.split(area):
             if not roll.admits(style.style):
@@ -165,7 +169,7 @@ class Coverage(Generic[Style]):
                 roll.margin_mm = margin_mm
                 self._changes[roll] = None
             if area_mm2(roll.own(part)):
-                self._add_to_lane(roll, between(part, roll.origin_mm, math.inf))
+                new_mm2 += self._add_to_lane(roll, between(part, roll.origin_mm, math.inf))
         start_mm = max(area.start_mm, self._covered_to_mm, self.roll.origin_mm)
         if self._runs and self._runs[-1].style == style and area.end_mm > start_mm:
             self._runs[-1].end_mm = self._covered_to_mm = area.end_mm
@@ -173,6 +177,7 @@ class Coverage(Generic[Style]):
         elif area.end_mm > start_mm + LEAST_STYLE_RUN_MM:
             self._add_run(style, start_mm, area.end_mm)
             self._covered_to_mm = area.end_mm
+        return new_mm2
 
     def lose_measure(self, front_mm: float) -> None:
         """Cloth may be passing unmeasured. `front_mm` is the furthest place that any camera has had in view."""
@@ -237,17 +242,19 @@ class Coverage(Generic[Style]):
         self._runs.append(StyleRun(self._new_id(StyleRun), self.roll, style, start_mm, end_mm))
         self._changes[self._runs[-1]] = None
 
-    def _add_to_lane(self, roll: Roll, area: Patch) -> None:
+    def _add_to_lane(self, roll: Roll, area: Patch) -> float:
         for lane in self._lanes:
             wander_mm = max(abs(area.left_mm - lane.first.left_mm), abs(area.right_mm - lane.first.right_mm))
             if lane.roll is roll and wander_mm <= _WANDER_MM and touches(grown(lane.patch, _ROUNDING_MM, 0), area):
                 self._lanes.remove(lane)
+                new_mm2 = area_mm2(area) - area_mm2(common(lane.patch, area))
                 lane.patch = Patch(*around(lane.patch, area)[:2], *common(lane.patch, area)[2:])
                 break
         else:
-            lane = Lane(self._new_id(Lane), roll, area, area)
+            lane, new_mm2 = Lane(self._new_id(Lane), roll, area, area), area_mm2(area)
         self._lanes.appendleft(lane)
         self._changes[lane] = None
+        return new_mm2
 
 
 def main_style(runs: Iterable[tuple[str, float]]) -> str | None:

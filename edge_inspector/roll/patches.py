@@ -1,5 +1,6 @@
 """Rectangles of cloth, and arithmetic on them."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 MEMORY_MM = 100_000.0  # how far the cloth can run backwards and still be recognised
@@ -38,6 +39,15 @@ def middle_mm(patch: Patch) -> float:
 def between(patch: Patch, start_mm: float, end_mm: float) -> Patch:
     """The part that lies between two places. Its length is 0 or less if there is none."""
     return Patch(max(patch.start_mm, start_mm), min(patch.end_mm, end_mm), patch.left_mm, patch.right_mm)
+
+
+def lanes_beside(area: Patch, hidden: Iterable[Patch]) -> list[Patch]:
+    """What is left of the area without the lanes in which those lie."""
+    lanes, left_mm = [], area.left_mm
+    for patch in sorted(hidden, key=lambda patch: patch.left_mm):
+        lanes.append(area._replace(left_mm=left_mm, right_mm=min(patch.left_mm, area.right_mm)))
+        left_mm = max(left_mm, patch.right_mm)
+    return [lane for lane in (*lanes, area._replace(left_mm=left_mm)) if width_mm(lane) > 0]
 
 
 def moved(patch: Patch, along_mm: float) -> Patch:

@@ -17,6 +17,7 @@ from edge_inspector.roll.patches import (
     common,
     grown,
     holds,
+    lanes_beside,
     length_mm,
     likeness,
     moved,
@@ -157,11 +158,7 @@ class SecondLook:
         self.dirt = [dirt for dirt in self.dirt if dirt.missed_looks < _LOOKS_TO_CLEAR][-100:]
 
     def _lanes_beside_dirt(self, area: Patch) -> list[Patch]:
-        lanes, left_mm = [], area.left_mm
-        for hidden in sorted((dirt.patch for dirt in self.dirt if dirt.strong), key=lambda patch: patch.left_mm):
-            lanes.append(area._replace(left_mm=left_mm, right_mm=min(hidden.left_mm, area.right_mm)))
-            left_mm = max(left_mm, hidden.right_mm)
-        return [lane for lane in (*lanes, area._replace(left_mm=left_mm)) if width_mm(lane) > 0]
+        return lanes_beside(area, (dirt.patch for dirt in self.dirt if dirt.strong))
 
 
 def _is_strong(sighting: Sighting) -> bool:

@@ -113,7 +113,7 @@ class Shift:
 
         with ExitStack() as stack:
             stack.enter_context(mock.patch.object(style.Style, "inspect", lambda used, shot: self.inspect(used, shot)))
-            for module in ("style", "line"):
+            for module in ("styles", "line"):
                 stack.enter_context(mock.patch(f"edge_inspector.line.{module}.load_style", load_style))
             line = simulated_line(self.folder, self.bundles[0], source=Noise(), start=False, **self.config)
             self.hil = stack.enter_context(line)

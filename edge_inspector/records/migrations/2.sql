@@ -157,3 +157,7 @@ CREATE TABLE readings (
     high REAL NOT NULL
 );
 CREATE INDEX readings_by_roll ON readings (roll_id);
+
+-- What a bundle learned from a defect that was called false, as a NumPy array. It applies while the call stands.
+CREATE TABLE memories (id INTEGER PRIMARY KEY REFERENCES defects, bundle_sha256 TEXT NOT NULL, entries BLOB NOT NULL);
+CREATE INDEX memories_by_bundle ON memories (bundle_sha256);
