@@ -14,6 +14,7 @@ from edge_inspector.console.routes.exchange import Values, read
 from edge_inspector.errors import InputError
 from edge_inspector.line.api import Refused
 from edge_inspector.line.client import LineUnavailable
+from edge_inspector.plant.costs import CostCollector
 from edge_inspector.plant.feed import Feed
 from edge_inspector.plant.metrics import LineCollector
 from edge_inspector.records.reader import NotRecorded
@@ -42,6 +43,7 @@ def create_app(backend: Backend, access: Access, feed: Feed | None, largest_uplo
     app.config["MAX_CONTENT_LENGTH"] = largest_upload_bytes
     registry = CollectorRegistry()
     registry.register(LineCollector(backend.line.status_if_answering, backend.graded, feed))
+    registry.register(CostCollector(backend.settings, backend.line.status_if_answering))
     app.extensions.update(backend=backend, metrics=registry)
     for module in (live, rolls, defects, styles, teaching, monitoring, language):
         app.register_blueprint(module.routes)

@@ -32,6 +32,7 @@ from edge_inspector.records.rows import (
 )
 from edge_inspector.records.store import Store
 from edge_inspector.records.writer import NotStored, Writer
+from edge_inspector.reports.tally import tally_finished_rolls
 from edge_inspector.roll.coverage import (
     MOST_LANES,
     REMEMBERED_MM,
@@ -207,6 +208,7 @@ class Logbook:
     def _flush_and_rest(self) -> float:
         if self.writer.flush():
             self._on_synced()
+            self.writer.derive(tally_finished_rolls)
         return FLUSH_EVERY_S
 
     def _restore(self, reader: Reader) -> None:

@@ -28,7 +28,7 @@ class Outbox:
 
     def waiting(self) -> int:
         with reading(self._folder) as reader:
-            return reader.last_event_id() - self.sent_id
+            return reader.query("SELECT count(*) FROM events WHERE id > ?", self.sent_id)[0][0]
 
     def next_batch(self) -> tuple[list[tuple[str, Document]], int]:
         """Subtopics with their payloads, and what `sent_id` becomes once the broker has them."""

@@ -42,6 +42,10 @@ class Reader:
         query = f"SELECT {', '.join(row._fields)} FROM {TABLES[kind]} WHERE {where}"
         return list(map(row._make, self._cursor.execute(query, values)))
 
+    def query(self, sql: str, *values: object) -> list[Any]:
+        """For sums and counts."""
+        return self._cursor.execute(sql, values).fetchall()
+
     def of_roll(self, kind: type[R], roll_id: int) -> list[R]:
         return self.select(kind, "roll_id = ? ORDER BY id", roll_id)
 

@@ -5,7 +5,7 @@ import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import islice
 from typing import Any
 
@@ -119,6 +119,11 @@ class Writer:
     def add_by_hand(self, row: DefectRow) -> None:
         """Inside `editing`."""
         self.store.edit(row, {}, [row, self._edit_of(row, "added_by_hand", False, True)])
+
+    def derive(self, work: Callable[[sqlite3.Connection], None]) -> None:
+        """Store what can be worked out again from the records, so that a failure loses nothing."""
+        with self._writing, suppress(sqlite3.Error, ValueError), self.store.connection:
+            work(self.store.connection)
 
     def close(self) -> None:
         with self._writing:

@@ -40,26 +40,40 @@ def draw_map(graded: GradedRoll, width_px: int, cloth_px: int, strips: int = 1) 
     called_false = [defect.patch for defect in graded.defects if defect.standing in ("false", "mended")]
     parts = [
         path([Patch(0, graded.roll.length_mm, 0, graded.roll.width_mm)], 'fill="#fbf8f1" stroke="#7d8b96"'),
-        path(graded.gaps, 'fill="url(#hatch)" stroke="#7d8b96"'),
+        path(graded.gaps, f'fill="url(#hatch{width_px})" stroke="#7d8b96"'),
         path(called_false, f'stroke="#4d5b66" {dot}="{dot_px}"'),
         path(called_false, f'fill="#fff" stroke="#fff" {dot}="{dot_px - 3}"'),
         path((defect.patch for defect in graded.doubtful), f'fill="#ffc83d" stroke="#c77700" {dot}="{dot_px - 3}"'),
         path((defect.patch for defect in graded.counted), f'fill="#b3261e" stroke="#b3261e" {dot}="{dot_px}"'),
     ]
-    step = _round_step(strip_mm / unit.length_mm * 90 / width_px)
-    for tick in range(math.floor(graded.roll.length_mm / unit.length_mm / step) + 1):
-        tick_mm = tick * step * unit.length_mm
+    dashed = 'stroke="#16222b" stroke-width="3" stroke-dasharray="7 4"'
+    for x, y, _, _ in boxes(Patch(one.start_mm, one.start_mm, 0, 0) for one in graded.unknown_lengths):
+        parts.append(f'<path d="M{x} {y - 6}v{cloth_px + 12}" {dashed}/>')
+    for tick_mm in ticks_mm(graded, strip_mm, width_px):
         ((x, y, _, _),) = boxes([Patch(tick_mm, tick_mm, math.inf, math.inf)])
-        anchor = "start" if x < 40 else "end" if x > width_px - 40 else "middle"
-        parts.append(f'<path d="M{x} {y}v6" stroke="#7d8b96"/>')
-        parts.append(f'<text x="{x}" y="{y + 21}" text-anchor="{anchor}">{tick * step:g} {unit.symbol}</text>')
+        parts.append(draw_tick(graded, tick_mm, x, y, width_px))
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width_px} {strips * pitch_px}" role="img" '
         'aria-label="Map of the roll" font-family="sans-serif" font-size="15" fill="#4d5b66">'
-        '<pattern id="hatch" width="7" height="7" patternUnits="userSpaceOnUse" patternTransform="rotate(45)">'
+        f'<pattern id="hatch{width_px}" width="7" height="7" patternUnits="userSpaceOnUse" '
+        'patternTransform="rotate(45)">'
         '<path d="M0 0h7v7H0z" fill="#dfe3e6"/><path d="M0 0h2v7H0z" fill="#7d8b96"/></pattern>'
         f"{''.join(parts)}</svg>"
     )
+
+
+def ticks_mm(graded: GradedRoll, strip_mm: float, width_px: float) -> list[float]:
+    """Round positions along the roll, far enough apart to be lettered where `strip_mm` takes this width."""
+    unit_mm = graded.rules.unit.length_mm
+    step_mm = _round_step(strip_mm / unit_mm * 90 / width_px) * unit_mm
+    return [tick * step_mm for tick in range(math.floor(graded.roll.length_mm / step_mm) + 1)]
+
+
+def draw_tick(graded: GradedRoll, tick_mm: float, x: float, y: float, width_px: int) -> str:
+    unit = graded.rules.unit
+    anchor = "start" if x < 40 else "end" if x > width_px - 40 else "middle"
+    label = f'<text x="{x}" y="{y + 21}" text-anchor="{anchor}">{tick_mm / unit.length_mm:g} {unit.symbol}</text>'
+    return f'<path d="M{x} {y}v6" stroke="#7d8b96"/>{label}'
 
 
 def _within(value: float, highest: float) -> float:

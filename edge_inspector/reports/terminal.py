@@ -1,7 +1,14 @@
 """A roll's grade and cut plan as lines of text."""
 
+from collections.abc import Mapping
+
+from edge_inspector.records.rows import ReadingRow
+from edge_inspector.reports import wording
 from edge_inspector.reports.graded_roll import CutPlan, GradedRoll
+from edge_inspector.reports.readings import by_quantity, describe_readings
 from edge_inspector.roll.grading import Grade, Unit
+
+_LONGEST_LIST = 20
 
 
 def describe_roll(graded: GradedRoll) -> str:
@@ -15,14 +22,48 @@ def describe_roll(graded: GradedRoll) -> str:
     )
 
 
-def describe_plan(graded: GradedRoll, plan: CutPlan) -> str:
+def describe_report(
+    graded: GradedRoll, plan: CutPlan, readings: list[ReadingRow], repeat_lengths_mm: Mapping[str, float]
+) -> str:
+    roll = graded.roll
+    facts = {"Order": roll.order_number, "Customer": roll.customer, "Kinds": wording.kinds_by_count(graded)}
+    lists = {
+        "Repeats": [wording.describe_repeat(graded, repeat, repeat_lengths_mm) for repeat in graded.repeats],
+        "Stops": [
+            f"At {wording.along(graded, stop.position_mm)}, {wording.stop_length(stop)}: {stop.message}"
+            for stop in graded.stops
+        ],
+        "Changed by hand": [
+            f"{f'Defect {edit.defect_id}' if edit.defect_id else 'Roll'}: {wording.describe_edit(edit)}"
+            for edit in graded.edits
+        ],
+    }
+    lines = [
+        describe_roll(graded),
+        *(f"  {note}" for note in wording.why_not_a_pass(graded) + wording.cautions(graded)),
+    ]
+    lines += [f"{name}: {fact}" for name, fact in facts.items() if fact]
+    lines += _describe_plan(graded, plan)
+    lines.append("Construction:" if readings else "Construction: not measured")
+    lines += [f"  {describe_readings(*measured)}" for measured in by_quantity(readings).items() if readings]
+    for title, items in lists.items():
+        if items:
+            lines += [f"{title}: {len(items)}", *(f"  {item}" for item in items[:_LONGEST_LIST])]
+        if items[_LONGEST_LIST:]:
+            lines.append(f"  and {len(items) - _LONGEST_LIST} more, which --out lists")
+    return "\n".join(map(wording.printable, lines))
+
+
+def _describe_plan(graded: GradedRoll, plan: CutPlan) -> list[str]:
     unit = graded.rules.unit
     kept = f"{plan.kept_mm / unit.length_mm:.1f} {unit.symbol}"
     lines = [f"Pieces of {plan.shortest_piece:g} {unit.symbol} or more keep {kept}"]
     for piece in plan.pieces:
         span = f"{piece.start_mm / unit.length_mm:.1f} to {piece.end_mm / unit.length_mm:.1f} {unit.symbol}"
         lines.append(f"  {span}: {_describe_grade(piece.grade, unit, plan.points_limit)}")
-    return "\n".join(lines)
+    if why := wording.why_nothing_is_kept(graded, plan):
+        lines.append(f"  {why}")
+    return lines
 
 
 def _describe_grade(grade: Grade, unit: Unit, limit: float) -> str:

@@ -101,7 +101,7 @@ class ScoreSheet:
         self._scored, full_width = [0] * self.units, [0] * self.units
         tails = [0] * self.units  # points of short defects that reach in from the unit before
         for defect in defects:
-            points, (units, tail) = self.points(defect), self._units_of(defect.patch)
+            points, (units, tail) = self.points(defect), self.units_of(defect.patch)
             for index in units:
                 self._scored[index] += points
                 full_width[index] += points * self._is_full_width(defect)
@@ -146,7 +146,7 @@ class ScoreSheet:
     def points_in_grade(self, defect: Charge) -> int:
         """What the roll would lose without this defect, which must be one of its own."""
         points, cap = self.points(defect), self.rules.most_points_per_unit
-        totals = (self._scored[index] for index in self._units_of(defect.patch)[0])
+        totals = (self._scored[index] for index in self.units_of(defect.patch)[0])
         return sum(min(total, cap) - min(total - points, cap) for total in totals)
 
     def grade(self, first: int = 0, stop: int | None = None) -> Grade:
@@ -190,7 +190,7 @@ class ScoreSheet:
         inspected_mm2 = self.area.up_to_mm2(end_mm) - self.area.up_to_mm2(start_mm)
         return 100 * inspected_mm2 / ((end_mm - start_mm) * self.area.width_mm) if inspected_mm2 > 0 else 0.0
 
-    def _units_of(self, patch: Patch) -> tuple[range, int]:
+    def units_of(self, patch: Patch) -> tuple[range, int]:
         """Those in which it scores; and the next, if a short defect reaches into it, or else 0."""
         unit = self.rules.unit
         first = min(max(math.floor(patch.start_mm / unit.length_mm + ROUNDING), 0), self.units - 1)

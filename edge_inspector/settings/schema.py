@@ -12,6 +12,7 @@ from edge_inspector.settings.inspection import DetectionSettings, RecordsSetting
 from edge_inspector.settings.modbus import ModbusSettings
 from edge_inspector.settings.plant import PlantSettings
 from edge_inspector.settings.section import Section
+from edge_inspector.settings.shifts import ShiftSettings
 from edge_inspector.settings.simulation import SimulationSettings
 from edge_inspector.settings.wiring import GpioSettings, InputsSettings, OutputsSettings, TravelSettings, wired
 
@@ -45,6 +46,7 @@ class Settings(Section):
     plant: PlantSettings = PlantSettings()
     modbus: ModbusSettings | None = None
     grading: GradingSettings = GradingSettings()
+    shifts: ShiftSettings = ShiftSettings()
     construction: ConstructionSettings = ConstructionSettings()
     simulation: SimulationSettings = SimulationSettings()
 

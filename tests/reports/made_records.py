@@ -47,11 +47,44 @@ class MadeRecords:
         place = {"start_mm": start_mm, "end_mm": start_mm + 5, "left_mm": 300, "right_mm": 305}
         self.insert("candidates", roll_id=roll_id, score=score, shape="spot", **place)
 
+    def stop(self, roll_id, started_at, length_s, **others):
+        """With no length, the loom still stands."""
+        facts = {"position_mm": 500, "style": "twill", "cause": "defect", "kind": "end", "message": "A broken end"}
+        times = {"started_at": started_at, "ended_at": None if length_s is None else started_at + length_s}
+        return self.insert("stops", roll_id=roll_id, **times, **facts | {"trial": 0} | others)
+
     def call_false(self, defect_id, called_false=True):
         self.execute("UPDATE defects SET called_false = ? WHERE id = ?", (called_false, defect_id))
 
     def end(self, roll_id):
         self.execute("UPDATE rolls SET ended_at = ? WHERE id = ?", (STARTED_AT + 3600, roll_id))
+
+
+def eventful_roll(made):
+    """Something of everything that a report shows."""
+    roll = made.roll("Roll 12", 120_000, 1800, inspected=[(0, 70_000, 16, 1784), (72_000, 120_000, 16, 1784)])
+    facts = "order_number = '4711', customer = 'Weber & Söhne; Köln', margin_mm = 16, clock_was_set = 0"
+    made.execute(f"UPDATE rolls SET {facts} WHERE id = ?", (roll,))
+    made.insert("unknown_lengths", roll_id=roll, start_mm=100_000, end_mm=100_000)
+    for number in range(5):
+        made.defect(roll, 10_000 + 288 * number, left_mm=700, kind="stain", pictured=True)
+    hole = made.defect(roll, 30_000, 30, kind="hole", points_by_hand=3, pictured=True, mark="marked")
+    false = made.defect(roll, 40_000, left_mm=1500, called_false=1)
+    made.defect(roll, 45_000, 75.04, left_mm=1200, kind="knot")
+    made.defect(roll, 50_000, left_mm=300, action="doubt", pictured=True)
+    made.defect(roll, 60_000, 2500, 900, kind="picks", note="Picks 18.2 a cm, outside 19.2 to 20.8")
+    made.defect(roll, 110_000, 1234.5, 1700, kind="end")
+    edits = (hole, "points_by_hand", "null", "3"), (false, "called_false", "false", "true")
+    for defect_id, field, before, after in (*edits, (None, "name", '"Roll 1"', '"Roll 12"')):
+        made.insert("edits", roll_id=roll, defect_id=defect_id, field=field, before=before, after=after, at=STARTED_AT)
+    made.stop(roll, STARTED_AT + 900, 4000, position_mm=111_000, message="A broken end has run for 1000 mm")
+    for along_mm in (*range(0, 70_000, 250), *range(78_000, 120_000, 250)):
+        picks = 18.2 if 60_000 <= along_mm < 62_500 else 20 + along_mm % 7 / 50
+        for quantity, value, low, high in (("picks", picks, 19.2, 20.8), ("width", 1800 + along_mm % 9, 1773, 1827)):
+            place = {"roll_id": roll, "quantity": quantity, "camera": "", "along_mm": along_mm}
+            made.insert("readings", **place, value=value, low=low, high=high)
+    made.end(roll)
+    return roll
 
 
 @contextmanager

@@ -9,7 +9,8 @@ from click.testing import CliRunner
 
 from edge_inspector.cli.main import main
 from edge_inspector.reports.spreadsheet import as_text
-from tests.reports.made_records import making
+from tests.console.browser import chromium
+from tests.reports.made_records import eventful_roll, making
 
 CONFIG = """
 name: Loom 7
@@ -63,7 +64,7 @@ def test_the_three_formats_agree_under_the_configs_rules(tmp_path):
     assert [defect["points"] for defect in document["defects"]] == [1] * 22 + [0]
     assert document["cut_plan"]["kept_mm"] == pytest.approx(118 * 914.4)
     assert (rows[0]["verdict"], rows[0]["points_per_100"], rows[0]["unit"]) == ("fail", "14.67", "yd")
-    assert [row["record"] for row in rows] == ["roll", "piece"] + ["defect"] * 23
+    assert [row["record"] for row in rows] == ["roll", "piece"] + ["defect"] * 23 + ["repeat"]
     assert "14.67 points per 100 yd²" in page.text and "Holes are scored" in page.text
     assert [source[:23] for source in page.sources] == ["data:image/jpeg;base64,"] * 5
 
@@ -102,7 +103,7 @@ def test_names_stay_text(tmp_path, name):
         made.defect(made.roll(name, style=name), 10, style=name)
     page, rows, document = reports(tmp_path, name)
     assert (document["roll"]["name"], document["defects"][0]["style"]) == (name, name)
-    assert f"report: {name}" in page.text and f"Style: {name}" in page.text and "script" not in page.tags
+    assert f"report: {name}" in page.text and f"Style{name}" in page.text and "script" not in page.tags
     assert {rows[-1]["roll"], rows[-1]["style"], rows[0]["style"]} == {name if name[0].isalpha() else f"'{name}"}
 
 
@@ -168,3 +169,84 @@ def test_every_format_says_unknown_length_and_plans_no_cut_past_it(tmp_path):
     assert [(piece["start_mm"], piece["end_mm"]) for piece in document["cut_plan"]["pieces"]] == [(0, 30_000)]
     assert rows[0]["coverage_percent"] == "" and "unknown length" in [row["record"] for row in rows]
     assert "unknown length: incomplete" in run("--records", tmp_path).output
+
+
+@pytest.fixture
+def eventful(tmp_path):
+    with making(tmp_path) as made:
+        eventful_roll(made)
+    (tmp_path / "loom.yaml").write_text(CONFIG + "repeat_lengths_mm: {sand roller: 290}\n")
+    return "--config", tmp_path / "loom.yaml"
+
+
+def test_the_page_the_terminal_and_the_csv_tell_the_same_facts(tmp_path, eventful):
+    page, rows, document = reports(tmp_path, *eventful, "--shortest-piece", 90)
+    text = run(*eventful, "--shortest-piece", 90).output
+    table = " ".join(cell for row in rows for cell in row.values())
+    facts = [
+        *("4711", "Weber & Söhne; Köln", "stain", "Doubtful defects: 1.", "outer 16 mm", "clock had not been set"),
+        "An unknown length of cloth passed",
+        "Positions after 109.36 yd are not to be trusted",
+        "Cloth is outside its tolerance: picks.",
+        "Nothing is kept: no stretch of 90 yd",
+        "Every 288 mm (the length of: sand roller): 5 defects",
+        *("Points set to 3", "Called false", "Name changed from Roll 1 to Roll 12"),
+        "A broken end has run for 1000 mm",
+        "Picks: 18.2 to 20.1 a cm (tolerance 19.2 to 20.8, 10 of 448 readings outside it)",
+        "Skew: not measured",
+    ]
+    for form in (page.text, text, table):
+        assert [fact for fact in facts if fact not in form] == []
+        assert "% inspected" not in form and "abababab" not in form and "segmenter" not in form
+    places = [page.text.index(words) for words in ("4711", "Weber", "Incomplete", "1 doubtful", "Hatched", "Loom 7")]
+    assert places == sorted(places)
+    assert "75.1" in page.text and "120.30?" in page.text and "1 h 07 min" in page.text
+    assert (document["style_runs"][0]["bundle_sha256"], document["style_runs"][0]["detector"]) == (
+        "ab" * 32,
+        "segmenter",
+    )
+    assert document["construction"][0] == {
+        "quantity": "picks",
+        "camera": "",
+        "along_mm": 0,
+        "value": 20,
+        "low": 19.2,
+        "high": 20.8,
+    }
+
+
+def test_the_csv_keeps_its_first_columns_and_can_use_semicolons_and_decimal_commas(tmp_path, eventful):
+    rows = reports(tmp_path, *eventful)[1]
+    assert ",".join(rows[0]).startswith(
+        "record,loom,roll,style,id,start_mm,end_mm,left_mm,right_mm,points,verdict,points_per_100,points_limit,unit,"
+        "coverage_percent,score,shape,mark,called_false,camera,time,"
+    )
+    run(*eventful, "--decimal-comma", "--out", tmp_path / "de.csv")
+    with (tmp_path / "de.csv").open(encoding="utf-8-sig", newline="") as file:
+        german = list(csv.DictReader(file, delimiter=";"))
+    assert german == [{key: re.sub(r"^(\d+)\.(\d+)$", r"\1,\2", cell) for key, cell in row.items()} for row in rows]
+    assert "111234,5" in [row["end_mm"] for row in german]
+    assert as_text("a,=1+1", decimal_comma=True) == "a,'=1+1"
+
+
+def test_on_a_phone_no_number_is_split_and_nothing_runs_off_the_page(tmp_path, eventful):
+    reports(tmp_path, *eventful)
+    split_figures = """() => {
+        const walker = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT), split = [];
+        for (let node; (node = walker.nextNode()); )
+            for (const found of node.data.matchAll(/\\d([\\d.:-]*\\d)?( (mm|m|yd)\\b)?/g)) {
+                const range = new Range();
+                range.setStart(node, found.index);
+                range.setEnd(node, found.index + found[0].length);
+                if (new Set([...range.getClientRects()].map((box) => box.top)).size > 1) split.push(found[0]);
+            }
+        return split;
+    }"""
+    with chromium() as browser:
+        page = browser.new_page()
+        page.goto((tmp_path / "new/roll.HTML").as_uri())
+        for width in (320, 360, 412):
+            page.set_viewport_size({"width": width, "height": 700})
+            assert page.evaluate(split_figures) == []
+            assert page.evaluate("document.documentElement.scrollWidth") <= width
+            assert page.locator("svg:visible").count() == 3

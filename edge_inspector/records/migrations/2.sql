@@ -31,7 +31,6 @@ UPDATE defects SET mark_mm = min((start_mm + end_mm) / 2, start_mm + 10) WHERE m
 -- A place can lie near a change of style, so it is doubtful only if it is under every mark level that its style had.
 UPDATE defects SET action = 'doubt' WHERE mark = 'none'
     AND score < (SELECT min(mark_level) FROM styles WHERE roll_id = defects.roll_id AND style = defects.style);
-CREATE INDEX defects_by_time ON defects (found_at);
 
 CREATE TABLE unknown_lengths (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -65,7 +64,7 @@ CREATE TABLE woven (
     at REAL NOT NULL,
     length_mm REAL NOT NULL
 );
-CREATE INDEX woven_by_time ON woven (at);
+CREATE INDEX woven_by_roll ON woven (roll_id, at);
 INSERT INTO woven (roll_id, style, at, length_mm)
 SELECT rolls.id, coalesce(style, ''), started_at, coalesce(end_mm - start_mm, length_mm)
 FROM rolls LEFT JOIN styles ON roll_id = rolls.id WHERE coalesce(end_mm - start_mm, length_mm) > 0;
@@ -161,3 +160,60 @@ CREATE INDEX readings_by_roll ON readings (roll_id);
 -- What a bundle learned from a defect that was called false, as a NumPy array. It applies while the call stands.
 CREATE TABLE memories (id INTEGER PRIMARY KEY REFERENCES defects, bundle_sha256 TEXT NOT NULL, entries BLOB NOT NULL);
 CREATE INDEX memories_by_bundle ON memories (bundle_sha256);
+
+-- Finished rolls, graded and summed by the quarter of an hour. Any change to a roll drops its rows, to be made again.
+ALTER TABLE rolls ADD COLUMN tallied INTEGER NOT NULL DEFAULT 0;
+CREATE INDEX rolls_to_tally ON rolls (id) WHERE NOT tallied;
+CREATE TABLE tallies (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    roll_id INTEGER NOT NULL REFERENCES rolls,
+    at REAL NOT NULL,
+    style TEXT NOT NULL,
+    kind TEXT NOT NULL,  -- empty in the rows that hold the cloth
+    metres REAL NOT NULL,
+    square_metres REAL NOT NULL,
+    inspected_m2 REAL NOT NULL,
+    graded_m2 REAL NOT NULL,
+    unknown_lengths INTEGER NOT NULL,
+    defects INTEGER NOT NULL,
+    points INTEGER NOT NULL,
+    weighed_points REAL NOT NULL
+);
+CREATE INDEX tallies_by_time ON tallies (at);
+CREATE INDEX tallies_by_roll ON tallies (roll_id);
+CREATE TRIGGER untally AFTER UPDATE OF tallied ON rolls WHEN NOT new.tallied BEGIN
+    DELETE FROM tallies WHERE roll_id = new.id;
+END;
+CREATE TRIGGER untally_roll AFTER UPDATE OF length_mm, width_mm, margin_mm, rules ON rolls WHEN new.tallied BEGIN
+    UPDATE rolls SET tallied = 0 WHERE id = new.id;
+END;
+CREATE TRIGGER untally_new_defects AFTER INSERT ON defects BEGIN
+    UPDATE rolls SET tallied = 0 WHERE tallied AND id = new.roll_id;
+END;
+CREATE TRIGGER untally_changed_defects AFTER UPDATE ON defects BEGIN
+    UPDATE rolls SET tallied = 0 WHERE tallied AND id IN (old.roll_id, new.roll_id);
+END;
+CREATE TRIGGER untally_new_coverage AFTER INSERT ON coverage BEGIN
+    UPDATE rolls SET tallied = 0 WHERE tallied AND id = new.roll_id;
+END;
+CREATE TRIGGER untally_changed_coverage AFTER UPDATE ON coverage BEGIN
+    UPDATE rolls SET tallied = 0 WHERE tallied AND id IN (old.roll_id, new.roll_id);
+END;
+CREATE TRIGGER untally_dropped_coverage AFTER DELETE ON coverage BEGIN
+    UPDATE rolls SET tallied = 0 WHERE tallied AND id = old.roll_id;
+END;
+CREATE TRIGGER untally_new_woven AFTER INSERT ON woven BEGIN
+    UPDATE rolls SET tallied = 0 WHERE tallied AND id = new.roll_id;
+END;
+CREATE TRIGGER untally_changed_woven AFTER UPDATE ON woven BEGIN
+    UPDATE rolls SET tallied = 0 WHERE tallied AND id IN (old.roll_id, new.roll_id);
+END;
+CREATE TRIGGER untally_new_unknown_lengths AFTER INSERT ON unknown_lengths BEGIN
+    UPDATE rolls SET tallied = 0 WHERE tallied AND id = new.roll_id;
+END;
+CREATE TRIGGER untally_dropped_unknown_lengths AFTER DELETE ON unknown_lengths BEGIN
+    UPDATE rolls SET tallied = 0 WHERE tallied AND id = old.roll_id;
+END;
+CREATE TRIGGER untally_dropped_defects AFTER DELETE ON defects BEGIN
+    UPDATE rolls SET tallied = 0 WHERE tallied AND id = old.roll_id;
+END;
