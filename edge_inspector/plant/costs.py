@@ -78,10 +78,11 @@ class CostCollector(Collector):
 
     def collect(self) -> Iterator[Metric]:
         """Nothing is exported that is not on storage, or a restart could go back. Late counts are not lost."""
-        status = self._read_status()
+        if (status := self._read_status()) is None:
+            return
         try:
             with self._counting:
-                ledger = self._count(status.style.name if status and status.style else None)
+                ledger = self._count(status.style.name if status.style else None)
         except (InputError, OSError) as error:
             if self._complaint != str(error):
                 log.warning("The counters by style and kind are held back: %s", error)

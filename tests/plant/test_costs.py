@@ -26,7 +26,7 @@ from edge_inspector.settings.grading import GradingRules
 from edge_inspector.settings.saving import with_values
 from edge_inspector.simulation.faults import plant
 from tests.console.client import Console
-from tests.console.stand_in import StandInLine, settings_for
+from tests.console.stand_in import RUNNING, StandInLine, settings_for
 from tests.hil.harness import simulated_line
 from tests.plant.broker import wait_until
 from tests.reports.made_records import STARTED_AT, making
@@ -49,7 +49,7 @@ def net(samples, name, kind):
 
 def test_no_counter_falls_and_their_differences_follow_the_records(tmp_path):
     chance, settings, kinds = random.Random(0), settings_for(tmp_path), ("hole", "stain", "end")
-    collector, before = CostCollector(settings, lambda: None), {}
+    collector, before = CostCollector(settings, lambda: RUNNING), {}
     with making(tmp_path) as made:
         roll = made.roll()
     for _ in range(80):
@@ -72,7 +72,7 @@ def test_no_counter_falls_and_their_differences_follow_the_records(tmp_path):
                 case 6:
                     tally_finished_rolls(made.execute.__self__)
                 case 7:
-                    collector = CostCollector(settings, lambda: None)  # a restart
+                    collector = CostCollector(settings, lambda: RUNNING)  # a restart
         now = scrape(collector)
         assert all(now[key] >= value for key, value in before.items())
         with reading(tmp_path) as reader:
@@ -88,7 +88,7 @@ def test_no_counter_falls_and_their_differences_follow_the_records(tmp_path):
 def test_a_lost_ledger_starts_new_series_and_one_that_cannot_be_stored_is_not_exported(tmp_path, monkeypatch):
     with making(tmp_path) as made:
         made.defect(made.roll(), 10)
-    collector = CostCollector(settings_for(tmp_path), lambda: None)
+    collector = CostCollector(settings_for(tmp_path), lambda: RUNNING)
     first = scrape(collector)
     (tmp_path / costs.LEDGER_NAME).write_text("{")
     with monkeypatch.context() as patch:
