@@ -8,10 +8,10 @@ import numpy as np
 from edge_inspector.detection.memory import PATCH_LEVELS, Entries
 
 ODD_DISTANCE = 1.5  # over the usual; a nearer patch needs no excuse, and is not remembered
-_LIKE_DISTANCE = 1.5  # over the usual, from a remembered patch
-_LIKE_SHARE = 0.3  # or so much of the distance from good cloth
-_FRINGE, _FRINGE_DISTANCE = np.ones((5, 5), np.uint8), 2.0
-_EXCUSED, _ORDINARY = -1.0, 0.9
+_LIKE_DISTANCE = 1.9  # over the usual, from a remembered patch
+_LIKE_SHARES = (0.4, 0.65)  # which is held between these shares of the distance from good cloth
+_PLACE = np.ones((11, 11), np.uint8)  # in cells
+_SPARE, _FINE_SPARE, _FAINT = 1.15, 1.6, 4.0
 
 
 class CalledFalse:
@@ -25,15 +25,18 @@ class CalledFalse:
     def __bool__(self) -> bool:
         return bool(self._entries)
 
-    def excuse(self, level: int, patches: np.ndarray, distances: np.ndarray) -> np.ndarray:
-        """A patch that is only somewhat like a remembered one keeps its whole distance, so no other defect fades."""
+    def matches(self, level: int, patches: np.ndarray, distances: np.ndarray) -> np.ndarray:
+        """Which patches are odd, and much nearer to a remembered one than to good cloth."""
+        found = np.zeros(len(patches), np.uint8)
         if level in self._entries and len(odd := np.flatnonzero(distances > ODD_DISTANCE)):
-            left = self._entries[level].distances(patches[odd])
-            distances[odd[left < np.maximum(_LIKE_DISTANCE, _LIKE_SHARE * distances[odd])]] = _EXCUSED
-        return distances
+            limits = np.clip(_LIKE_DISTANCE, *(share * distances[odd] for share in _LIKE_SHARES))
+            found[odd] = self._entries[level].distances(patches[odd]) < limits
+        return found
 
-    def settle(self, distances: np.ndarray) -> None:
-        """On the grid of patches, in place: an excused place and its faint fringe become ordinary cloth."""
-        if self._entries:
-            near = cv2.dilate((distances == _EXCUSED).view(np.uint8), _FRINGE) > 0
-            distances[near & (distances < _FRINGE_DISTANCE)] = _ORDINARY
+
+def excused_cells(evidence: Sequence[np.ndarray], matches: Sequence[np.ndarray]) -> np.ndarray:
+    """Places whose strongest evidence, fine or coarse, was called false. One only partly alike loses nothing."""
+    fine, coarse = (cv2.dilate(own * match, _PLACE) for own, match in zip(evidence, matches, strict=True))
+    other_fine, other_coarse = (cv2.dilate(own, _PLACE) for own in evidence)
+    by_coarse = (other_coarse < _SPARE * coarse) & (other_fine < _FINE_SPARE * fine + _FAINT)
+    return by_coarse | ((other_fine < _SPARE * fine) & (other_coarse < 0.7 * fine))

@@ -1,5 +1,6 @@
 """The default detector. Every patch is compared with the style's memory; the network looks again at the least alike."""
 
+import math
 from collections.abc import Sequence
 
 import cv2
@@ -7,7 +8,7 @@ import numpy as np
 
 from edge_inspector.detection.bands import BandJudge
 from edge_inspector.detection.bundle import Bundle
-from edge_inspector.detection.called_false import CalledFalse
+from edge_inspector.detection.called_false import CalledFalse, excused_cells
 from edge_inspector.detection.cloth import Cloth
 from edge_inspector.detection.grid import cell_shape
 from edge_inspector.detection.lines import line_evidence, path_evidence
@@ -50,21 +51,23 @@ class Comparer:
     def whitened(self, view: View, level: int, rows: range | None = None) -> np.ndarray:
         return (self._whitenings[level].T @ view.patches(level, rows).T).T
 
-    def _patch_evidence(self, view: View, level: int, memory: Memory) -> np.ndarray:
-        """How unlike the memory each cell's patch is, in deviations of good cloth."""
+    def _patch_evidence(self, view: View, level: int, memory: Memory) -> tuple[np.ndarray, np.ndarray]:
+        """How unlike the memory each cell's patch is, in deviations of good cloth; and where it was called false."""
         (rows, columns), entries = view.patch_grid(level), memory[f"patches/{level}"]
-        tall = -(-rows // -(-rows * columns // _PATCHES_A_BAND))
+        distances, matches = np.empty((rows, columns), np.float32), np.zeros((rows, columns), np.uint8)
+        tall = math.ceil(rows / math.ceil(rows * columns / _PATCHES_A_BAND))
 
-        def measure(top: int) -> np.ndarray:
+        def measure(top: int) -> None:
             patches = self.whitened(view, level, range(top, min(top + tall, rows)))
-            return self._called_false.excuse(level, patches, entries.distances(patches))
+            distances[top : top + tall] = (found := entries.distances(patches)).reshape(-1, columns)
+            if self._called_false:
+                matches[top : top + tall] = self._called_false.matches(level, patches, found).reshape(-1, columns)
 
-        distances = np.concatenate(self._workers.all(measure, list(range(0, rows, tall)))).reshape(rows, columns)
-        self._called_false.settle(distances)
-        usual, deviation = self._spreads[level]
+        self._workers.all(measure, list(range(0, rows, tall)))
+        (usual, deviation), shape = self._spreads[level], cell_shape(view.flat.shape)
         drift = min(max(sparse_median(distances) / usual, 1), _MOST_DRIFT)
         evidence = cv2.addWeighted(distances, 1 / drift / deviation, distances, 0, -usual / deviation)
-        return to_cell_grid(evidence, level, cell_shape(view.flat.shape), before=1)
+        return to_cell_grid(evidence, level, shape, 1), to_cell_grid(matches, level, shape, 1)
 
     def _logits(self, view: View, windows: list[Window], memory: Memory) -> np.ndarray:
         logits = np.full(cell_shape(view.flat.shape), USUAL_LOGIT, np.float32)
@@ -80,20 +83,25 @@ class Comparer:
     ) -> dict[str, np.ndarray]:
         """Each source's evidence. `hidden` cells show no cloth. Teaching gives a `memory` without this frame."""
         view, memory, manifest = view_of(cloth, self._bundle), memory or self._memory, self._bundle.manifest
-        fine, coarse = (self._patch_evidence(view, level, memory) for level in PATCH_LEVELS)
-        if hidden is not None:
-            fine[hidden] = coarse[hidden] = 0
+        (fine, coarse), matches = zip(
+            *(self._patch_evidence(view, level, memory) for level in PATCH_LEVELS), strict=True
+        )
+        skipped = hidden
+        if self._called_false and any(map(np.any, matches)):
+            skipped = excused_cells((fine, coarse), matches) | (False if hidden is None else hidden)
+        if skipped is not None:
+            fine[skipped] = coarse[skipped] = 0
         patches = cv2.GaussianBlur(fine + coarse, (3, 3), _BLUR_CELLS)
         most = _LEAST_WINDOWS + round(_WINDOWS_A_MEGAPIXEL * cloth.flat.size / 1e6)
         logits = self._logits(view, suspect_windows(patches, manifest.second_look, most, cloth.flat.shape), memory)
-        if self._called_false:  # the network does not know them, and may look their way for another reason
-            logits[cv2.dilate(patches, np.ones((5, 5), np.uint8)) < manifest.second_look] = USUAL_LOGIT
+        if skipped is not None:
+            logits[skipped] = USUAL_LOGIT
         maps.update({"patches": patches, "network": logits})
         judged = cv2.GaussianBlur(logits - USUAL_LOGIT, (3, 3), _BLUR_CELLS)
         evidence = {"segmenter": cv2.scaleAdd(judged, _LOGIT_WEIGHT, patches)}
         blocks = None if manifest.look.tones else cv2.pyrDown(view.levels[2])
-        if blocks is not None and hidden is not None:
-            blocks[hidden[::2, ::2]] = 0
+        if blocks is not None and skipped is not None:
+            blocks[skipped[::2, ::2]] = 0
 
         def along(rows: bool) -> dict[str, np.ndarray]:
             name = "row" if rows else "column"

@@ -32,11 +32,15 @@ def cluster(keys: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarra
 
 
 class Clusters:
-    def __init__(self, keys_by_frame: Sequence[np.ndarray], count: int, rng: np.random.Generator) -> None:
+    def __init__(
+        self, keys_by_frame: Sequence[np.ndarray], count: int, rng: np.random.Generator, rank: int | None = None
+    ) -> None:
+        """Past `rank`, the entries' numbers are 0, which makes them quicker to search."""
         self._keys, self._starts = np.concatenate(keys_by_frame), np.cumsum([0, *map(len, keys_by_frame)])
-        self._labels = cluster(self._keys, count, rng)
+        self._labels = cluster(self._keys[:, :rank], count, rng)
+        self._kept = np.arange(self._keys.shape[1]) < (rank or self._keys.shape[1])
         self._sums, self._counts = _sums(self._labels, self._keys, int(self._labels.max()) + 1)
-        centres = (self._sums / self._counts[:, None]).astype(np.float32)
+        centres = (self._sums * self._kept / self._counts[:, None]).astype(np.float32)
         # An unseen key lies farther from a centre than those that made it.
         squares = np.bincount(self._labels, squared_lengths(self._keys - centres[self._labels])) * (
             1 + 1 / self._counts
@@ -54,4 +58,6 @@ class Clusters:
         sums, counts = _sums(self._labels[own], self._keys[own], len(self._counts))
         if not (left := self._counts > counts).any():
             return self.entries()
-        return Entries((self._sums - sums)[left] / (self._counts - counts)[left, None], self._spreads[left])
+        return Entries(
+            (self._sums - sums)[left] * self._kept / (self._counts - counts)[left, None], self._spreads[left]
+        )

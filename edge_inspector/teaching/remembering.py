@@ -18,12 +18,14 @@ from edge_inspector.teaching.clusters import Clusters
 
 NETWORKS_FOLDER = Path(__file__).with_name("networks")
 _NAMES = (*PATCH_NAMES, *KEY_NAMES)
-_PLAIN_ENTRIES = dict(zip(_NAMES, (48, 96, 96, 192, 384), strict=True))
+_PLAIN_ENTRIES = dict(zip(_NAMES, (32, 64, 96, 192, 384), strict=True))
 _PATTERNED_ENTRIES = dict(zip(_NAMES, (256, 512, 384, 1024, 2048), strict=True))
 _PLAIN_WINDOWS, _PATTERNED_WINDOWS = 400, 900
 _SAMPLES_AN_ENTRY, _LEAST_SAMPLES, _MOST_SAMPLES = 150, 24_000, 60_000
 _VARIED_SHARE, _DRAWN_OUT_SHARE = 0.5, 0.15
 _TONE_KEPT = {1: 0.5, 2: 1.0}  # of a patch's mean
+_EVENING = 1.0  # the less, the more evenly
+_PLAIN_RANK, _PATTERNED_RANK = 8, 14
 _MOST_COLOUR_GAIN = 3.0
 
 Samples = dict[str, np.ndarray]
@@ -112,12 +114,14 @@ def _whitening(patches: np.ndarray, level: int, contrast: float, rng: np.random.
     weights[:16, :16] -= (1 - _TONE_KEPT[level]) / 16
     some = (patches[:: 1 + len(patches) // 10_000] @ weights).astype(np.float32)
     entries = Clusters([some], 64, rng).entries()
-    covariance = np.cov((some - entries.keys[entries.nearest(some)[0]]).T)
+    covariance = np.cov((entries.residuals(some) * np.median(entries.spreads[entries.nearest(some)[0]])).T)
     gains, variances = np.ones(len(weights)), covariance.diagonal()
     if len(weights) > 16:
         gains[16:] = np.clip(np.sqrt(variances[:16].mean() / (variances[16:].mean() + 1e-9)), 1, _MOST_COLOUR_GAIN)
     variances, axes = np.linalg.eigh(covariance * np.outer(gains, gains))
-    return ((weights * gains) @ (axes / np.sqrt(variances + variances.mean() + 0.01))).astype(np.float32)
+    whitening = gains[:, None] * axes / np.sqrt(variances + _EVENING * variances.mean() + 0.01)
+    # Turned so that the first numbers tell most about which entry is the nearest.
+    return (weights @ whitening @ np.linalg.eigh(np.cov((some @ whitening).T))[1][:, ::-1]).astype(np.float32)
 
 
 class Remembered:
@@ -133,7 +137,12 @@ class Remembered:
                 return Clusters(rows, sampler.entries[name], rng)
             level = PATCH_LEVELS[PATCH_NAMES.index(name)]
             whitening = _whitening(np.concatenate(rows), level, sampler.bundle.manifest.look.contrast, rng)
-            clusters = Clusters([own @ whitening for own in rows], sampler.entries[name], rng)
+            clusters = Clusters(
+                [own @ whitening for own in rows],
+                sampler.entries[name],
+                rng,
+                _PLAIN_RANK if sampler.is_plain else _PATTERNED_RANK,
+            )
             distances = clusters.entries().distances(np.concatenate(rows) @ whitening)
             low, middle, high = np.percentile(distances, [16, 50, 84])
             self.arrays[f"memory/whitening/{level}"], spreads[level] = (

@@ -95,6 +95,7 @@ def _standing_out(moments: _Moments, steps_per_log: float) -> np.ndarray:
         broad = max(_OPAQUE * steps_per_log, _SIGNIFICANCE * _deviation(mean - np.median(mean, axis=0)))
         marked = sizes > np.maximum(chance, _SIGNIFICANCE * max(_deviation(detail), 0.3))
         marked |= np.abs(beyond) > np.maximum(chance, broad)
+        marked[[0, -1]] = marked[:, [0, -1]] = False  # blurred with their own mirror image
         found |= cv2.resize(marked.view(np.uint8), (width, height), interpolation=cv2.INTER_NEAREST)
     return cv2.dilate(found, _GROW)
 
@@ -129,7 +130,7 @@ def find_same_place(flats: Iterable[np.ndarray], contrast: float, warp_axis: Axi
         box = (start, 0, wide, length) if warp_axis == "y" else (0, start, length, wide)
         found.findings.append(Finding(kind="lone_line", box=box))
     _, labels, boxes, _ = cv2.connectedComponentsWithStats(turned(_standing_out(moments, steps_per_log)))
-    fixed = cv2.GaussianBlur(_beyond_stripes(moments.means[0], 0), (0, 0), 0.7)
+    fixed = cv2.GaussianBlur(_beyond_stripes(moments.means[0], 0), (0, 0), 0.9)
     fixed, specks = turned(fixed), turned(_without_shading(fixed, 16))
     things: dict[str, list[tuple[tuple[int, int, int, int], np.ndarray]]] = {"dust": [], "cover": []}
     for label, (left, top, across, down, _) in enumerate(boxes[1:].tolist(), 1):

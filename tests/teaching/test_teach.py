@@ -111,7 +111,7 @@ def test_a_place_called_false_passes_from_then_on_and_other_defects_lose_nothing
     assert (before.inspect(again).verdict, after.inspect(again).verdict) == ("defective", "good")
     for kind in ("hole", "stain", "knot", "broken_end", "missing_pick"):
         other = twill(3, [plant(kind, 24, 32)])
-        assert after.inspect(other).score > 0.9 * before.inspect(other).score, kind
+        assert after.inspect(other).score > 0.95 * before.inspect(other).score, kind
 
 
 def test_a_line_in_every_frame_is_asked_about_and_as_a_defect_is_not_learned(tmp_path):
