@@ -115,6 +115,10 @@ class Capture:
             self.stands = False
             if frame is None:
                 self.ended = True
+            elif not (is_replay or self._checksums or self.settings.works_by_travel):
+                # The very first could be an old one, and a restart would then take the cloth to be where it was.
+                self._is_fresh(frame.image)
+                self._opened_s = self._clock.now()
             elif is_replay or self._is_fresh(frame.image):
                 self.frames.append(frame)
                 self._note_well()
@@ -144,8 +148,7 @@ class Capture:
         if checksum in self._checksums:
             return int(sample.max()) - int(sample.min()) < 8
         self._checksums.append(checksum)
-        # The very first could be an old one, and a restart would then take the cloth to be where it was.
-        return len(self._checksums) > 1 or self.settings.works_by_travel
+        return True
 
     def _close(self) -> None:
         self._is_open = False
