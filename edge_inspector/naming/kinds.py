@@ -13,9 +13,10 @@ from edge_inspector.naming.features import describe
 
 KINDS = ("hole", "stain", "end", "pick", "knot", "seam", "other")
 WEIGHTS = Path(__file__).with_name("weights.npz")
-_LEAST_CHANCE = 0.35  # below it the kind is `other`
+_LEAST_CHANCE = 0.3  # below it the kind is `other`
 _MOST_CORRECTIONS = 300
-_REACH, _SLACK = 0.9, 0.05  # of a correction, in spreads of each feature; and how far two may disagree
+_NEVER_LESS = 0.02  # added to each chance, so that a correction can overturn any name
+_KERNELS = ((1.2, 14.0), (0.3, 14.0))  # reach and weight
 
 Features = tuple[float, ...]
 Correction = tuple[Sequence[float], str]  # a defect's features, and the kind that a person gave it
@@ -36,18 +37,25 @@ def _standard(features: np.ndarray) -> np.ndarray:
     return np.clip((features - _weights()["mean"]) / _weights()["spread"], -3.5, 3.5)
 
 
-def _chances(standard: np.ndarray) -> np.ndarray:
-    """Of each kind, for each row: the mean of several networks with one hidden layer."""
-    weights = _weights()
-    hidden = np.maximum(standard @ weights["hidden"] + weights["hidden_bias"][:, None], 0)
-    logits = hidden @ weights["out"] + weights["out_bias"][:, None]
+def _softmax(logits: np.ndarray) -> np.ndarray:
     odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
-    return (odds / odds.sum(axis=-1, keepdims=True)).mean(axis=0)
+    return odds / odds.sum(axis=-1, keepdims=True)
+
+
+def _judge(features: np.ndarray, kinds: int) -> tuple[np.ndarray, np.ndarray]:
+    """For each row, the log chance of each kind by several networks, and their hidden layers as one unit vector."""
+    weights = _weights()
+    hidden = np.maximum(_standard(features) @ weights["hidden"] + weights["hidden_bias"][:, None], 0)
+    chances = _softmax(hidden @ weights["out"] + weights["out_bias"][:, None]).mean(axis=0)
+    looks = np.hstack(list(hidden))
+    logits = np.log(np.pad(chances, ((0, 0), (0, kinds - len(KINDS)))) + _NEVER_LESS)
+    return logits, looks / (np.linalg.norm(looks, axis=1, keepdims=True) + 1e-9)
 
 
 def _likeness(some: np.ndarray, others: np.ndarray) -> np.ndarray:
-    gaps = np.square(some).sum(axis=1)[:, None] + np.square(others).sum(axis=1) - 2 * some @ others.T
-    return np.exp(-gaps / (2 * some.shape[1] * _REACH**2))
+    """A correction sways all that is roughly like it, and settles what is much like it."""
+    gaps = 2 - 2 * some @ others.T
+    return sum((weight * np.exp(-gaps / (2 * reach**2)) for reach, weight in _KERNELS), np.zeros_like(gaps))
 
 
 class Namer:
@@ -58,12 +66,14 @@ class Namer:
         newest = {tuple(features): kind for features, kind in corrections if len(features) == size}
         usable = list(newest.items())[-_MOST_CORRECTIONS:]
         self._kinds = tuple(dict.fromkeys([*KINDS, *(kind for _, kind in usable)]))
-        self._corrected = _standard(np.array([features for features, _ in usable]).reshape(-1, size))
-        # Kernel regression on what the network got wrong, so a correction fades with distance from its defect.
-        errors = np.eye(len(self._kinds))[[self._kinds.index(kind) for _, kind in usable]]
-        errors[:, : len(KINDS)] -= _chances(self._corrected)
-        likeness = _likeness(self._corrected, self._corrected) + _SLACK * np.eye(len(usable))
-        self._pulls = np.linalg.solve(likeness, errors)
+        corrected = np.array([features for features, _ in usable]).reshape(-1, size)
+        logits, self._looks = _judge(corrected, len(self._kinds))
+        # Kernel logistic regression on top of the networks: the least change that agrees with the corrections.
+        wanted = np.eye(len(self._kinds))[[self._kinds.index(kind) for _, kind in usable]]
+        likeness, self._pulls = _likeness(self._looks, self._looks), np.zeros_like(wanted)
+        step = np.linalg.inv(np.eye(len(usable)) + likeness / 2)  # Newton's, by a bound on the curvature
+        for _ in range(30 if usable else 0):
+            self._pulls += step @ (wanted - _softmax(logits + likeness @ self._pulls) - self._pulls)
 
     def name(self, frame: np.ndarray, box: Box, warp_axis: Axis, cloth: Box | None = None) -> Name:
         """`box` is a region of the frame, and `cloth` the part of the frame that was inspected."""
@@ -74,7 +84,6 @@ class Namer:
         return Name(self.kind_of(features), features)
 
     def kind_of(self, features: Sequence[float]) -> str:
-        standard = _standard(np.array([features]))
-        chances = (_likeness(standard, self._corrected) @ self._pulls)[0]
-        chances[: len(KINDS)] += _chances(standard)[0]
+        logits, looks = _judge(np.array([features]), len(self._kinds))
+        chances = _softmax(logits + _likeness(looks, self._looks) @ self._pulls)[0]
         return self._kinds[int(chances.argmax())] if chances.max() >= _LEAST_CHANCE else "other"

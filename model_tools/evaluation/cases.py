@@ -10,7 +10,6 @@ from edge_inspector.detection.results import Inspection
 from edge_inspector.errors import InputError
 from edge_inspector.imaging.images import read_image
 from model_tools.evaluation.layout import Sample
-from model_tools.evaluation.layout import list_samples as list_samples
 from model_tools.evaluation.metrics import Counts, auroc
 
 

@@ -30,10 +30,6 @@ class Sample:
     defective: bool
     masks: tuple[Path, ...]  # one for the picture, or one for each of its defects
 
-    @property
-    def faulty(self) -> bool:
-        return self.defective
-
     def truth(self, shape: tuple[int, ...]) -> np.ndarray | None:
         masks = [read_mask(path) for path in self.masks]
         for path, mask in zip(self.masks, masks, strict=True):
@@ -58,7 +54,7 @@ def read_mask(path: Path) -> np.ndarray:
     highest = pixels.max(axis=2)
     border = np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]])
     ground = np.median(border, axis=0)
-    if ground.min() > 0 and ground.min() == ground.max() and highest.min() == 0 and np.median(highest) > 0:
+    if highest.min() == 0 and border.max(axis=1).min() > 0 and np.median(highest) > 0:
         log.warning("%s: the mask is mostly light; it is read with light as the defect and black as good cloth", path)
     if highest.min() == 0 or not np.ptp(highest):
         ground = np.zeros_like(ground)

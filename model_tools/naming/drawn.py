@@ -47,31 +47,43 @@ def _lay_yarn(canvas: Canvas, cover: np.ndarray, colour: np.ndarray, shadow: flo
     canvas.paint(cover, colour, canvas.rng.uniform(0, 0.4))
 
 
+def _fray(canvas: Canvas, where: np.ndarray, radius: float, heading: float, colour: np.ndarray) -> None:
+    """Loose threads, singly and in fringes."""
+    rng, fibres, places = canvas.rng, _blank(canvas), np.argwhere(where)[:, ::-1]
+    for spot in rng.choice(places, int(2 + radius * rng.uniform(0.02, 0.12))) if len(places) else ():
+        size = (between(rng, 8, 10 + radius * 1.2), between(rng, 1, 2 + radius / 20))
+        turn, count = heading + rng.normal(0, 0.4), rng.choice([1, 1, 2 + int(radius / 12)])
+        for step in range(count):
+            beside = np.array([-math.sin(turn), math.cos(turn)]) * step * (size[1] + 3)
+            _stroke(fibres, canvas, spot + beside, turn, size, 0.1)
+    _lay_yarn(canvas, _soft(fibres, between(rng, 0.6, 1.6)), colour, between(rng, canvas.faintest, 0.6))
+
+
 def hole(canvas: Canvas) -> np.ndarray:
-    rng = canvas.rng
-    is_open = rng.random() < 0.45
-    radius = between(rng, 6, min(canvas.shape) * 0.27) if is_open else between(rng, 12, min(canvas.shape) * 0.42)
-    long = between(rng, 1, 2.6 if is_open else 4)
-    at, turn = _place(canvas, 0.3 if radius < 25 else 0.48), rng.integers(2) * math.pi / 2 + rng.normal(0, 0.25)
+    """An opening, or a tear with more cloth or a pale table behind it."""
+    rng, side = canvas.rng, min(canvas.shape)
+    is_open = rng.random() < 0.35
+    radius = between(rng, 6, side * 0.27) if is_open else between(rng, 9, side * 0.42)
+    long, turn = between(rng, 1, 2.6), rng.integers(2) * math.pi / 2 + rng.normal(0, 0.25)
+    at = _place(canvas, 0.3 if radius < 25 else 0.48)
     depth = _blob(canvas, at, (radius * long**0.7, radius / long**0.3), turn, rng.uniform(0.03, 0.22))
     cover, is_frayed = np.clip(depth * radius / 1.5 + 0.5, 0, 1), not is_open or rng.random() < 0.55
-    usual, yarns = canvas.usual, sorted((canvas.some_yarn() for _ in range(5)), key=np.sum)
+    usual, yarns = canvas.usual, sorted((canvas.some_yarn() for _ in range(6)), key=np.sum)
     if is_frayed:
-        pull = np.clip(depth + 0.6, 0, 1) * between(rng, 2, 3 + radius / 7)
-        canvas.displace(*(pull * ripple(rng, canvas.shape, between(rng, 7, 12 + radius)) for _ in range(2)))
+        pull = np.clip(depth + 0.5, 0, 1) * between(rng, 2, 3 + radius / 5)
+        canvas.displace(*(pull * ripple(rng, canvas.shape, between(rng, 6 + radius / 3, 12 + radius)) for _ in "xy"))
     if is_open:
         behind = _WHITE + 0.1 if rng.random() < 0.18 else np.minimum(usual - between(rng, 0.9, 2.8), 3.9)
         canvas.paint(cover, behind, rng.choice([0, rng.uniform(0, 0.45)]))
-    else:  # the threads are broken and pulled, and more cloth or a pale table lies behind
-        canvas.paint(cover * rng.uniform(0, 0.8), yarns[rng.integers(5)] + rng.normal(-0.05, 0.12), 0.3)
-    for _ in range(3 if is_frayed else 0):
-        fibres, heading = _blank(canvas), turn + rng.integers(2) * math.pi / 2
-        rim = np.argwhere((depth > -0.1) & (depth < (0.15 if is_open else 1)))[:, ::-1]
-        for spot in rng.choice(rim, int(2 + radius * rng.uniform(0.05, 0.25))) if len(rim) else ():
-            size = (between(rng, 8, 10 + radius * 1.3), between(rng, 1, 3 + radius / 25))
-            _stroke(fibres, canvas, spot, heading + rng.normal(0, 0.4), size, 0.15)
-        colour = yarns[rng.choice([4, 4, 3, 1])] + rng.uniform(-0.05, 0.22)
-        _lay_yarn(canvas, _soft(fibres, 0.6), colour, between(rng, 1.5 * canvas.faintest, 0.8))
+    else:  # one set of threads is gone in places, and the flaps catch the light
+        bare = np.clip(2 * depth + ripple(rng, canvas.shape, 4 + radius / 2), 0, 1) * cover
+        canvas.paint(bare * rng.uniform(0.3, 1), yarns[rng.choice([5, 5, 3, 0])] + rng.normal(0, 0.06), 0.1)
+        folds = ripple(rng, canvas.shape, *rng.permutation([3 + radius / 8, 6 + radius / 2]))
+        canvas.tint(np.clip(2 * depth, 0, 1) * folds, between(rng, 0.04, 0.14) + canvas.faintest * rng.random())
+    for _ in range(2 if is_frayed else 0):
+        colour = yarns[rng.choice([5, 5, 4, 1])] + rng.uniform(-0.03, 0.2)
+        where = (depth > -0.1) & (depth < (0.15 if is_open else 1))
+        _fray(canvas, where, radius, turn + rng.integers(2) * math.pi / 2, colour)
     return depth > -0.1
 
 
@@ -91,9 +103,9 @@ def stain(canvas: Canvas) -> np.ndarray:
     drawn = cover > 0.3
     cover = cover * (1 + rng.uniform(0, 0.3) * ripple(rng, canvas.shape, between(rng, 4, 40), between(rng, 4, 40)))
     strength = between(rng, canvas.faintest * (1 + 6 / radius), max(1.1, 3 * canvas.faintest))
-    change = np.full(3, -strength if rng.random() < 0.93 else min(strength, 0.25))
+    change = np.full(3, -strength if rng.random() < 0.96 else min(strength, 0.25))
     if rng.random() < 0.5:  # a dye takes some colours and leaves the others
-        change *= rng.permutation([rng.uniform(-0.1, 0.5), rng.uniform(0, 1), 1.2])
+        change *= rng.permutation([rng.uniform(-0.3, 0.4), rng.uniform(0, 1), rng.uniform(1.2, 2.2)])
     if rng.random() < 0.3:  # ink or grease hides part of the pattern
         canvas.paint(cover.clip(0, 1) * rng.uniform(0.2, 0.7), canvas.usual, 0.9)
     canvas.tint(cover, change)
@@ -103,12 +115,14 @@ def stain(canvas: Canvas) -> np.ndarray:
 def _along_a_pick(canvas: Canvas, widest_px: float) -> np.ndarray:
     rng, (x, y), (at_x, at_y) = canvas.rng, canvas.grid, _place(canvas, 0.4)
     half_px = between(rng, 0.7, 4) if rng.random() < 0.6 else between(rng, 3, widest_px / 2)
-    reach_px = 9999 if rng.random() < 0.5 else max(between(rng, 24, canvas.shape[1] / 2), half_px * 2)
+    reach_px = 9999 if rng.random() < 0.55 else max(between(rng, 26, canvas.shape[1] / 2), half_px * 2)
     wander = ripple(rng, (1, canvas.shape[1]), 1, between(rng, 25, 250)) * between(rng, 0.1, 1.5)
     off = y - float(at_y) - (x - float(at_x)) * float(rng.normal(0, 0.02)) - wander
     ends = np.clip((reach_px - abs(x - float(at_x))) / between(rng, 2, 20) + 0.5, 0, 1)
     cover = np.clip((half_px - abs(off)) / between(rng, 0.8, 1 + half_px / 2) + 0.5, 0, 1) * ends
     drawn, form = cover > 0.3, rng.random()
+    if half_px > 4 and reach_px < 9999:  # a short bar that left the weave as it was would be a stain
+        form = rng.choice([rng.uniform(0.2, 0.7), 0.9], p=[0.75, 0.25])
     if rng.random() < 0.4:  # it comes and goes
         cover = cover * (0.7 + 0.4 * ripple(rng, canvas.shape, 8 * half_px, between(rng, 5, 40))).clip(0, 1)
     if form < 0.35:  # the neighbours close up, or lie apart
@@ -146,9 +160,9 @@ def knot(canvas: Canvas) -> np.ndarray:
     """Also neps, fuzz balls and slubs."""
     rng, at = canvas.rng, _place(canvas, 0.4)
     is_light, turn = rng.random() < 0.5, int(rng.integers(2)) * math.pi / 2 + rng.normal(0, 0.15)
-    radius = between(rng, 1.8, 12 if is_light else 6)
-    radii = (radius * between(rng, 1, 1.5 if radius > 5 else 4), radius)
-    if is_light and rng.random() < 0.2:
+    radius = between(rng, 1.8, 11 if is_light else 6)
+    radii = (radius * between(rng, 1, 1.5 if radius > 5 else 5), radius)
+    if is_light and rng.random() < 0.25:
         radii, turn = (between(rng, 18, 70), between(rng, 2.5, 6)), rng.normal(0, 0.02)
     depth = _blob(canvas, at, radii, turn, rng.uniform(0, 0.2))
     cover = np.clip(depth * between(rng, 1.2, 5) + 0.5, 0, 1)

@@ -15,7 +15,7 @@ from model_tools.naming.canvas import between, invent_canvas
 from model_tools.naming.drawn import DRAW
 
 _SHAPES = ((128, 128), (192, 192), (256, 256), (256, 256), (200, 400), (360, 360))
-_TURNS = (*KINDS, "hole", "stain", "end", "pick", "knot", "seam", "stain")
+_TURNS = (*KINDS, "hole", "stain", "end", "pick", "knot", "hole", "stain")
 _NETWORKS, _HIDDEN = 4, 64
 
 
@@ -23,13 +23,14 @@ def _as_found(drawn: np.ndarray, rng: np.random.Generator) -> Box:
     """A detector's box is loose, and may hold only part of a large defect."""
     if rng.random() < 0.35:
         x, y, width, height = cv2.boundingRect(drawn.view(np.uint8))
-        axis, start, size = (1, x, width) if width > height else (0, y, height)
-        kept = max(int(size * rng.uniform(0.2, 0.9)), min(size, 60))
+        is_cut_short = rng.random() < 0.75
+        axis, start, size = (1, x, width) if (width > height) == is_cut_short else (0, y, height)
+        kept = max(int(size * rng.uniform(0.2, 0.9)), min(size, 60 if is_cut_short else 20))
         first = start + rng.integers(size - kept + 1)
         part = drawn & (abs(np.indices(drawn.shape, sparse=True)[axis] - first - kept / 2) <= kept / 2)
         drawn = part if part.any() else drawn
     x, y, width, height = cv2.boundingRect(drawn.view(np.uint8))
-    spare = between(rng, 1.5, 18)
+    spare = between(rng, 1, 12)
     left, top, right, bottom = (round(spare * rng.uniform(0.3, 1.3)) for _ in range(4))
     left, top = max(x - left, 0), max(y - top, 0)
     return Box(left, top, min(x + width + right, drawn.shape[1]) - left, min(y + height + bottom, len(drawn)) - top)
@@ -51,7 +52,7 @@ def fit(features: np.ndarray, kinds: np.ndarray) -> dict[str, np.ndarray]:
     standard, networks = np.clip((features - mean) / spread, -3.5, 3.5), []
     for seed in range(_NETWORKS):
         # Real defects are never quite like drawn ones: noise keeps a network from leaning on fine distinctions.
-        noisy = np.vstack([standard] * 4) + np.random.default_rng(seed).normal(0, 0.35, (4 * len(kinds), len(mean)))
+        noisy = np.vstack([standard] * 4) + np.random.default_rng(seed).normal(0, 0.3, (4 * len(kinds), len(mean)))
         network = MLPClassifier((_HIDDEN,), alpha=0.02, learning_rate_init=0.003, max_iter=12, random_state=seed)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # it is stopped early on purpose
@@ -62,7 +63,7 @@ def fit(features: np.ndarray, kinds: np.ndarray) -> dict[str, np.ndarray]:
 
 
 @click.command()
-@click.option("--examples", default=14_000, show_default=True)
+@click.option("--examples", default=8400, show_default=True)
 def main(examples: int) -> None:
     cv2.setNumThreads(1)
     threadpool_limits(1)

@@ -168,4 +168,4 @@ def test_strip_measures_are_plain_means():
     window, right, below = pixels[16:32, 16:32], pixels[16:32, 18:34], pixels[18:34, 16:32]
     assert levels.shape == (4, 70 // STRIP_PX)
     assert levels[1, 1] == pytest.approx(window.mean())
-    assert detail[1, 1] == pytest.approx(np.minimum(abs(window - right) + abs(window - below), 255).mean() / 2)
+    assert detail[1, 1] == pytest.approx((abs(window - right) + abs(window - below)).mean() / 2)
