@@ -1,6 +1,7 @@
 """How long History takes with a year of records: `python -m benchmarks.history [--days 365]`."""
 
 import argparse
+import os
 import random
 import statistics
 import subprocess
@@ -66,12 +67,16 @@ def measure(folder, since):
 
     def command(*more):
         arguments = "report", "--records", folder, "--since", str(since), *more
-        subprocess.run([sys.executable, "-m", "edge_inspector", *arguments], check=True, stdout=subprocess.DEVNULL)
+        compiled = {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(folder / "compiled")}  # as when installed
+        program = sys.executable, "-m", "edge_inspector"
+        subprocess.run([*program, *arguments], check=True, stdout=subprocess.DEVNULL, env=os.environ | compiled)
 
-    print("  function, no roll tallied yet:", timed(call, 1))
-    with closing(open_for_writing(folder)) as records, records:
-        while records.execute("SELECT 1 FROM rolls WHERE NOT tallied").fetchone():
-            tally_finished_rolls(records)
+    def tally():
+        with closing(open_for_writing(folder)) as records, records:
+            while records.execute("SELECT 1 FROM rolls WHERE NOT tallied").fetchone():
+                tally_finished_rolls(records)
+
+    print("  tallying every roll, which History must do where the line has not:", timed(tally, 1))
     print("  function:", timed(call))
     print("  command:", timed(command))
     print("  command, with HTML:", timed(lambda: command("--out", folder / "history.html")))

@@ -85,15 +85,23 @@ def _entries(
         for entry in sorted(tally_of(reader, roll_id, grading)):
             if since <= entry.at < until:
                 yield timetable.period_at(entry.at), entry
-    # A stop counts where it began, and its time is shared among the shifts that it lasted through.
+    yield from _stops(reader, timetable, since, until)
+
+
+def _stops(reader: Reader, timetable: Timetable, since: float, until: float) -> Iterator[tuple[Period, Entry]]:
+    """A stop counts where it began, and its time is shared among the shifts that it lasted through."""
+    sums: dict[tuple[Period, str, str], tuple[int, float]] = {}
     for started_at, ended_at, style, kind in loom_stops(reader, since, until):
         at = max(started_at, since)
         while True:
             period = timetable.period_at(at)
-            figures = Figures(stops=int(at == started_at), stopped_s=min(ended_at, period.ends_at) - at)
-            yield period, Entry(at, style, kind, figures)
-            if (at := period.ends_at) >= min(ended_at, until):
+            count, stopped_s = sums.get(key := (period, style, kind), (0, 0.0))
+            sums[key] = count + (at == started_at), stopped_s + (min(ended_at, period.ends_at) - at)
+            at = period.ends_at
+            if at >= ended_at or at >= until:
                 break
+    for (period, style, kind), (count, stopped_s) in sums.items():
+        yield period, Entry(period.starts_at, style, kind, Figures(stops=count, stopped_s=stopped_s))
 
 
 def _figures_document(parts: ByKind) -> Document:

@@ -54,7 +54,7 @@ def to_html(
         maps=[draw_map(graded, WIDE_PX, 90, strips), draw_map(graded, NARROW_PX, 60, strips)],
         along=lambda mm: f"{mm / graded.rules.unit.length_mm:.2f}{'?' if mm > unknown_from_mm else ''}",
         construction=[
-            (describe_readings(quantity, own), own and [draw_readings(graded, own, px) for px in (WIDE_PX, NARROW_PX)])
+            (describe_readings(quantity, own), [draw_readings(graded, own, px) for px in (WIDE_PX, NARROW_PX) if own])
             for quantity, own in (by_quantity(readings) if readings else {}).items()
         ],
         standings=_STANDINGS,

@@ -29,7 +29,7 @@ TRANSIENT = (f"{DATABASE_NAME}-wal", f"{DATABASE_NAME}-shm", f"{DATABASE_NAME}-j
 TRANSIENT_STATE = ("console-sessions", "counters.json")
 _SIGNATURE = b"fabric-inspector backup"
 _LARGEST_MANIFEST_BYTES = 64 << 20
-_ALREADY_PACKED = (".png", ".jpg", ".bundle", ".zip")
+_ALREADY_PACKED = (".png", ".jpg", ".bundle", ".zip", ".sqlite")  # the records are mostly pictures
 _DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, KeyError, UnicodeError, RuntimeError)
 
 

@@ -29,7 +29,7 @@ from edge_inspector.cli.backups.archive import (
 )
 from edge_inspector.errors import InputError
 from edge_inspector.files import write_atomically
-from edge_inspector.line.style import chosen_bundle
+from edge_inspector.line.styles import chosen_bundle
 from edge_inspector.records.database import DATABASE_NAME, explained, open_for_reading
 from edge_inspector.records.reader import Reader
 from edge_inspector.reports.documents import timestamp
