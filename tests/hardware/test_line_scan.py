@@ -140,7 +140,7 @@ def test_a_new_speck_is_named_until_it_is_wiped_off():
         scan.sensor.add_speck(200, opacity=0.2)
         scan.run(200, 0.8)
         ((left, right),) = scan.frames[-1][0].specks_px
-        assert 160 < left < 190 and 210 < right < 240
+        assert 150 < left < 175 and 225 < right < 250
         scan.sensor.gains = clean
         scan.run(200, 0.3)
         assert scan.frames[-1][0].specks_px == ()

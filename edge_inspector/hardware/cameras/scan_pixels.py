@@ -19,6 +19,7 @@ _DEEP = 0.06  # the share of the light that a streak must take
 _WIDEST_SPECK_PX = 121
 _SOFT = 0.105  # of its depth a pixel. Dust lies out of focus; a sharp edge on the cloth rises by 0.13 once smoothed.
 _WANDER_PX = 81  # how far a style's own stripes may drift from side to side
+_MARGIN_PX = 24  # beside a shadow, which the detector outlines generously
 _MOST_SPECKS = 4  # more at once are a new style's stripes
 
 
@@ -113,7 +114,7 @@ class SpeckWatch:
         usual += rate * (depth - usual)
         self._streaks = streaks
         return tuple(
-            (max(one.left - 8, 0), min(one.right + 8, frame.shape[1]))
+            (max(one.left - _MARGIN_PX, 0), min(one.right + _MARGIN_PX, frame.shape[1]))
             for one in streaks
             if end_px - one.since_px >= 2 * len(frame)
         )
