@@ -30,6 +30,7 @@ LOADED = {
     "#roll": "[...document.querySelectorAll('#page-roll img')].filter((image) => image.naturalWidth).length == 13",
     "#rolls": "document.querySelector('#rolls a')",
     "#style": "document.querySelector('#what-if td') && document.querySelector('#styles div')",
+    "#history": "document.querySelector('#breakdown')",
     "#setup": "document.querySelector('#zones span') && document.querySelector('#detail img')?.naturalWidth",
 }
 

@@ -9,7 +9,7 @@ from edge_inspector.console.access import SESSION_S, Access, cookie_name
 from edge_inspector.console.backend import Backend
 from edge_inspector.console.other_sites import require_own_host, require_own_site
 from edge_inspector.console.refusal import OF_THE_LINE, Refusal
-from edge_inspector.console.routes import defects, language, live, monitoring, rolls, styles, teaching
+from edge_inspector.console.routes import defects, history, language, live, monitoring, rolls, styles, teaching
 from edge_inspector.console.routes.exchange import Values, read
 from edge_inspector.errors import InputError
 from edge_inspector.line.api import Refused
@@ -45,7 +45,7 @@ def create_app(backend: Backend, access: Access, feed: Feed | None, largest_uplo
     registry.register(LineCollector(backend.line.status_if_answering, backend.graded, feed))
     registry.register(CostCollector(backend.settings, backend.line.status_if_answering))
     app.extensions.update(backend=backend, metrics=registry)
-    for module in (live, rolls, defects, styles, teaching, monitoring, language):
+    for module in (live, rolls, defects, history, styles, teaching, monitoring, language):
         app.register_blueprint(module.routes)
 
     @app.before_request

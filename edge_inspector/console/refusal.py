@@ -8,6 +8,8 @@ OF_THE_LINE = {
     "stop_held": (409, translatable("The loom stays stopped until the fault is cured.")),
     "roll_ended": (409, translatable("That roll is not on the loom.")),
     "recording": (409, translatable("A recording is under way. Stop it first.")),
+    "teaching": (409, translatable("A style is being taught. Wait for it, or stop it.")),
+    "no_question": (409, translatable("That question has been answered already.")),
     "no_name": (400, translatable("A roll needs a name.")),
     "off_the_roll": (400, translatable("That place is not on the roll.")),
     "level": (400, translatable("That level is out of range.")),

@@ -44,35 +44,31 @@ class StyleLibrary:
         """Keeps a bundle only if it would run on this line. Also says whether it is new here."""
         style_id = hashlib.sha256(bundle).hexdigest()
         with self._adding:
-            path = self._folder / f"{style_id}.bundle"
-            if (known := self.styles().get(style_id)) and path.read_bytes() == bundle:
+            if (known := self.styles().get(style_id)) and known.path.read_bytes() == bundle:
                 return known, False
             require_room(self._folder, len(bundle), BUDGET_BYTES, NO_ROOM)
             draft = self._folder / ".upload"
             try:
                 with write_atomically(draft) as file:
                     file.write(bundle)
-                name = self._try_out(draft)
-                draft.replace(path)
+                self._try_out_and_shelve(draft)
             except InputError as error:
                 raise _unusable(str(error).removeprefix(f"{draft}: ")) from None
             finally:
                 draft.unlink(missing_ok=True)
-            with write_atomically(path.with_suffix(".name")) as file:
-                file.write(name.encode())
         return self.styles()[style_id], True
 
     def remove(self, style: StoredStyle) -> None:
         style.path.with_suffix(".name").unlink()
         style.path.unlink()
 
-    def _try_out(self, path: Path) -> str:
+    def _try_out_and_shelve(self, path: Path) -> None:
         """Runs the models here first: if they crash a process, it is the console's and not the line's."""
-        from edge_inspector.line.style import load_style  # LiteRT's memory is spent only after an upload
+        from edge_inspector.line.style import load_style, shelve  # LiteRT's memory is spent only after an upload
 
         style = load_style(path, self._settings)
         style.inspector.inspect(np.random.default_rng(0).integers(64, 192, (128, 128, 3), np.uint8))
-        return style.status.name
+        shelve(self._settings.records.folder, path, style.status.bundle_sha256, style.status.name)
 
 
 def _unusable(cause: str) -> Refusal:

@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from edge_inspector.console.recordings import Recordings
-from edge_inspector.line.api import Alarm, Counters, LineStatus, RecordingStatus, Refused, StyleStatus
+from edge_inspector.line.api import Alarm, Counters, LineStatus, RecordingStatus, Refused, StyleStatus, TeachingStatus
 from edge_inspector.roll.kinds import USUAL_CAUSES, usual_response
 from edge_inspector.settings.schema import Settings
 from tests.reports.made_records import making, snapshot_png
@@ -81,6 +81,13 @@ class StandInLine:
             made.end(ending)
             self.change(roll_id=made.roll(name or "next"), roll_name=name or "next")
         return self.now.roll_id
+
+    def teach(self, style, folder, frames):
+        self.change(teaching=TeachingStatus(style, "recording"))
+
+    def answer_line(self, is_pattern):
+        found = ("woven_line" if is_pattern else "running_defect",)
+        self.change(teaching=replace(self.now.teaching, stage="learning", same_place=found))
 
     def start_recording(self, folder, frames):
         self.change(recording=RecordingStatus(folder, frames, 0))

@@ -113,7 +113,7 @@ def test_from_an_alarm_to_the_rolls_report(page, tmp_path, bundle_path, other_bu
             assert page.evaluate("document.querySelector('main').scrollWidth") == 360
 
 
-def test_a_new_box_is_set_up_without_a_terminal_and_remembers_it(page, tmp_path, bundle_path):
+def test_a_new_box_is_set_up_without_a_terminal_and_remembers_it(page, tmp_path):
     (tmp_path / "password").write_text("shed two\n")
     guarded = {"console": {"password_file": tmp_path / "password"}}
     with Weaving(tmp_path, None, **guarded) as loom, served(loom) as console:
@@ -138,8 +138,14 @@ def test_a_new_box_is_set_up_without_a_terminal_and_remembers_it(page, tmp_path,
         assert json.loads(archive.read("recording.json"))["style"] == "斜纹"
         assert sum(name.endswith(".png") for name in archive.namelist()) == loom.hil.status.recording.saved >= 3
 
-        page.set_input_files("#bundle", bundle_path)
-        touch(page, "Use")
+        page.fill("#teach-style", "斜纹")
+        touch(page, "Teach")
+        expect(page.locator("#teach-outcome")).to_contain_text("Recording")
+        loom.do(loom.hil.rig.loom.drive, 200)
+        loom.do(loom.hil.run_until, lambda: loom.hil.status.teaching.stage != "recording")
+        loom.do(loom.hil.halt)
+        expect(page.locator("#teach-outcome")).to_contain_text("Learned 斜纹", timeout=180_000)
+        expect(page.locator("#teach tr", has_text="Hole")).to_have_text("Hole100%")
         expect(page.locator("#state")).to_have_text("Standing")
         page.fill("#level", "1.4")
         touch(page, "Apply")

@@ -1,6 +1,7 @@
 """The catalogues, and every page in every language and size."""
 
 import re
+import time
 
 import pytest
 from playwright.sync_api import expect
@@ -70,11 +71,15 @@ def test_the_tablet_chooses_and_remembers_its_language(browser, box):
 def test_no_page_spills_over_or_breaks_a_word(page, box, language):
     with box.making() as made:
         made.execute("UPDATE coverage SET end_mm = 90000")
+        made.insert("woven", roll_id=1, style="twill", at=time.time(), length_mm=100_000)
         made.defect(1, 1000, kind="knot", action="doubt")
         box.line.sound(made.defect(1, 2400, kind="end"), "running", stops=True, length_mm=300)
+        made.execute("UPDATE defects SET found_at = ?", (time.time(),))
+        made.execute("UPDATE rolls SET started_at = ?", (time.time() - 60,))
     box.line.sound(2)
     page.add_init_script(f"localStorage.setItem('inspector-language', '{language}')")
     loaded = {"now": ".verdict", "roll": ".defect", "rolls": "#rolls a", "style": "#what-if td", "setup": "#zones"}
+    loaded["history"] = "#ranking"
     for name, part in loaded.items():
         page.goto(f"{box.address}#{name}")
         page.wait_for_selector(f"#page-{name} {part}", state="attached")

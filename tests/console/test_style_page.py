@@ -1,4 +1,4 @@
-"""The Style page: recordings, uploads and the sensitivity."""
+"""The Style page: teaching, recordings, uploads and the sensitivity."""
 
 import os
 from dataclasses import replace
@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 from tests.console.browser import touch
 from tests.console.stand_in import record
+from tests.reports.made_records import snapshot_png
 
 
 def test_the_preview_leaves_alone_what_another_style_inspected(page, box):
@@ -76,3 +77,23 @@ def test_uploads_show_their_turn_and_none_is_dropped_or_dated_anew(page, box, bu
     expect(page.locator("#message")).to_have_text(
         "cut.bundle: That file cannot be used: it is damaged, or it is not a bundle."
     )
+
+
+def test_teaching_asks_about_a_lone_line_and_says_why_a_style_is_unfit(page, box):
+    def reach(**facts):
+        box.line.change(teaching=replace(box.line.now.teaching, **facts))
+
+    page.goto(f"{box.address}#style")
+    page.fill("#teach-style", "TWILL")
+    touch(page, "Teach")
+    expect(page.locator("#teach-outcome")).to_have_text("Recording twill. Keep good cloth moving.")
+    (box.folder / "line.png").write_bytes(snapshot_png())
+    reach(stage="question", picture=box.folder / "line.png", same_place=("lone_line",))
+    touch(page, "Now", "link")
+    touch(page, "A thin line runs along all of this cloth. Is it meant to be there?", "link")
+    expect(page.locator(".same-place img")).to_have_js_property("naturalWidth", 256)
+    touch(page, "No, it is a defect")
+    expect(page.locator("#teach-outcome")).to_contain_text("A running defect was seen, and was not learned.")
+    reach(stage="unfit", cause="too_dark", sees={"hole": 1.0, "end": 0.25})
+    expect(page.locator("#teach .notice")).to_contain_text("No roll of it will pass. The pictures are too dark.")
+    expect(page.locator("#teach td")).to_have_text(["Hole", "100%", "Warp end", "25%"])

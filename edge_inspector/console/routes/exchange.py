@@ -10,6 +10,8 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from edge_inspector.console.refusal import Refusal
 from edge_inspector.console.words import translatable
 
+MEDIA_TYPES = {"html": "text/html", "csv": "text/csv", "json": "application/json"}
+REPORT_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; frame-ancestors 'none'"
 PLAIN_WORDS = {
     "greater_than": translatable("The number must be above {limit}."),
     "greater_than_equal": translatable("The number must be {limit} or more."),
@@ -21,6 +23,11 @@ PLAIN_WORDS = {
 
 class Values(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+
+class ReportForm(Values):
+    inline: bool = False
+    decimal_comma: bool = False
 
 
 V = TypeVar("V", bound=Values)
@@ -39,6 +46,11 @@ def read(values: type[V]) -> V:
             limit = next(iter(problem.get("ctx", {}).values()), 0)
             raise Refusal(words, key=key, limit=int(limit) if limit == int(limit) else limit) from None
         raise Refusal("That value cannot be used.", key=key, detail=problem["msg"]) from None
+
+
+def as_report(content: bytes, form: str, stem: str, inline: bool) -> Response:
+    response = Response(content, mimetype=MEDIA_TYPES[form], headers={"Content-Security-Policy": REPORT_POLICY})
+    return response if inline else as_download(response, stem, f".{form}")
 
 
 def as_download(response: Response, stem: str, suffix: str) -> Response:

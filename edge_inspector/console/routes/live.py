@@ -1,5 +1,6 @@
 """The line as it is now: status, pictures, and the acknowledge button."""
 
+import time
 from dataclasses import asdict
 
 from flask import Blueprint, Response
@@ -9,8 +10,9 @@ from werkzeug.exceptions import NotFound
 from edge_inspector.console.backend import backend
 from edge_inspector.console.camera_aid import measure_picture
 from edge_inspector.console.routes.exchange import Values, read
-from edge_inspector.line.api import Alarm, Picture
+from edge_inspector.line.api import Alarm, Picture, TeachingStatus
 from edge_inspector.plant.status_document import status_document
+from edge_inspector.reports.days import Timetable
 from edge_inspector.reports.documents import Document
 from edge_inspector.reports.graded_roll import rules_from
 from edge_inspector.reports.pictures import outlined_jpeg
@@ -33,7 +35,9 @@ def status() -> Document:
         "alarms": [asdict(alarm) | {"advice": _advice(alarm)} for alarm in now.alarms],
         "cameras": now.cameras,
         "recording": now.recording and {key: getattr(now.recording, key) for key in told},
+        "teaching": now.teaching and _teaching_document(now.teaching),
         "unit": rules_from(settings.grading.for_style(now.style.name if now.style else None)).unit.symbol,
+        "today": Timetable(settings.shifts).period_at(time.time()).day.isoformat(),
         "has_password": settings.console.password_file is not None,
     }
 
@@ -66,6 +70,11 @@ def detail(index: int) -> Response:
 @routes.get("/cameras/<int:index>/aid")
 def aid(index: int) -> Document:
     return asdict(measure_picture(_picture(index).newest))
+
+
+def _teaching_document(teaching: TeachingStatus) -> Document:
+    told = {key: getattr(teaching, key) for key in ("style", "stage", "progress", "message", "cause", "same_place")}
+    return told | {"sees": dict(teaching.sees), "has_picture": teaching.picture is not None}
 
 
 def _advice(alarm: Alarm) -> str | None:

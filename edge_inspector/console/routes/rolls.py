@@ -8,8 +8,7 @@ from pydantic import AwareDatetime, Field
 
 from edge_inspector.console.backend import backend
 from edge_inspector.console.names import Name
-from edge_inspector.console.readings import plotted
-from edge_inspector.console.routes.exchange import Values, as_download, read
+from edge_inspector.console.routes.exchange import ReportForm, Values, as_report, read
 from edge_inspector.console.what_if import as_recorded, at_level
 from edge_inspector.line.api import RollChanges
 from edge_inspector.names import folded
@@ -17,13 +16,12 @@ from edge_inspector.records.reader import LARGEST_ID, reading
 from edge_inspector.records.rows import ReadingRow, RollRow
 from edge_inspector.reports.documents import Document, cut_plan_document, repeat_document, summary_document
 from edge_inspector.reports.graded_roll import GradedRoll, rules_of
+from edge_inspector.reports.readings import plotted
 from edge_inspector.reports.report import render_report
 from edge_inspector.reports.roll_map import draw_map
 from edge_inspector.roll.kinds import CONSTRUCTION_KINDS
 
 routes = Blueprint("rolls", __name__, url_prefix="/api/rolls")
-MEDIA_TYPES = {"html": "text/html", "csv": "text/csv", "json": "application/json"}
-REPORT_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; frame-ancestors 'none'"
 
 
 class Listing(Values):
@@ -58,8 +56,8 @@ class CutRules(Values):
     piece_points_limit: float | None = Field(None, ge=0)
 
 
-class ReportOptions(CutRules):
-    inline: bool = False
+class ReportOptions(CutRules, ReportForm):
+    pass
 
 
 class Level(Values):
@@ -156,9 +154,8 @@ def report(roll_id: int, form: str) -> Response:
     with reading(backend().folder) as reader:
         graded = GradedRoll(reader, roll_id, settings.grading)
         plan = graded.cut_plan(asked.shortest_piece, asked.piece_points_limit)
-        response = Response(render_report(form, reader, graded, plan, settings), mimetype=MEDIA_TYPES[form])
-    response.headers["Content-Security-Policy"] = REPORT_POLICY
-    return response if asked.inline else as_download(response, f"report-{graded.roll.name}", f".{form}")
+        content = render_report(form, reader, graded, plan, settings, decimal_comma=asked.decimal_comma)
+    return as_report(content, form, f"report-{graded.roll.name}", asked.inline)
 
 
 @routes.get("/<int:roll_id>/what-if")

@@ -1,16 +1,17 @@
-"""Cloth for teaching: recording it, downloading it and discarding it."""
-
-from pathlib import Path
+"""Teaching a style at the loom, and cloth for a workstation: recording it, downloading it and discarding it."""
 
 from flask import Blueprint, Response
 from pydantic import Field
+from werkzeug.exceptions import NotFound
 
 from edge_inspector.console.backend import backend
 from edge_inspector.console.names import Name, as_known
 from edge_inspector.console.recordings import StoredRecording
 from edge_inspector.console.refusal import Refusal
 from edge_inspector.console.routes.exchange import Values, as_download, read
+from edge_inspector.imaging.images import read_image
 from edge_inspector.reports.documents import Document, timestamp
+from edge_inspector.reports.pictures import outlined_jpeg
 
 routes = Blueprint("teaching", __name__, url_prefix="/api")
 
@@ -18,6 +19,14 @@ routes = Blueprint("teaching", __name__, url_prefix="/api")
 class Recording(Values):
     style: Name
     frames: int = Field(60, ge=1, le=1000)
+
+
+class Teaching(Recording):
+    frames: int = Field(40, ge=1, le=1000)
+
+
+class Answer(Values):
+    is_pattern: bool
 
 
 class OfStyle(Values):
@@ -28,13 +37,42 @@ class Discarding(OfStyle):
     recording: str | None = None
 
 
+@routes.post("/teach")
+def teach() -> Document:
+    asked = read(Teaching)
+    style = _style_called(asked.style)
+    with backend().changing:
+        _require_idle()
+        backend().line.commands.teach(style, backend().recordings.new_folder(style, asked.frames), asked.frames)
+    return {"style": style}
+
+
+@routes.post("/teach/answer")
+def answer() -> Document:
+    backend().line.commands.answer_line(read(Answer).is_pattern)
+    return {}
+
+
+@routes.get("/teach/picture.jpg")
+def same_place() -> Response:
+    teaching = backend().line.status().teaching
+    if not teaching or not teaching.picture or not teaching.picture.is_file():
+        raise NotFound("Teaching has no picture to show.")
+    return Response(outlined_jpeg(read_image(teaching.picture), [], 960), mimetype="image/jpeg")
+
+
+@routes.delete("/teach")
+def cancel() -> Document:
+    backend().line.commands.cancel_teaching()
+    return {}
+
+
 @routes.post("/recording")
 def start_recording() -> Document:
     asked = read(Recording)
     style = _style_called(asked.style)
     with backend().changing:
-        if _folder_being_recorded():
-            raise Refusal("A recording is under way. Stop it first.", status=409)
+        _require_idle()
         backend().line.commands.start_recording(backend().recordings.new_folder(style, asked.frames), asked.frames)
     return {"style": style}
 
@@ -78,8 +116,7 @@ def discard_teaching() -> Document:
     asked, recordings = read(Discarding), backend().recordings
     with backend().changing:
         chosen = [each for each in recordings.stored(asked.style) if asked.recording in (None, each.folder.name)]
-        if _folder_being_recorded() in [recording.folder for recording in chosen]:
-            raise Refusal("A recording is under way. Stop it first.", status=409)
+        _require_idle()
         for recording in chosen:
             recordings.discard(recording)
     return {}
@@ -103,6 +140,9 @@ def _style_called(typed: str) -> str:
     return as_known(typed, known + [recording.style for recording in backend().recordings.stored(typed)])
 
 
-def _folder_being_recorded() -> Path | None:
-    recording = backend().line.fresh_status().recording
-    return recording.folder if recording and recording.active else None
+def _require_idle() -> None:
+    now = backend().line.fresh_status()
+    if now.teaching and now.teaching.is_busy:
+        raise Refusal("A style is being taught. Wait for it, or stop it.", status=409)
+    if now.recording and now.recording.active:
+        raise Refusal("A recording is under way. Stop it first.", status=409)

@@ -18,8 +18,8 @@ function refusal(status, answer) {
     401: t("Sign in to see the loom."),
     404: t("That is not in the records."),
     413: t("That is too large to send."),
-    503: t("The inspector does not answer. Nothing was changed."),
-    507: t("The disk is full or failing. Nothing was changed."),
+    503: t("The inspector does not answer. Check whether the change was made."),
+    507: t("The disk is full or failing. Changes may not be kept."),
   };
   if ([0, 502, 504].includes(status)) return new Refusal(t("No answer from the inspector. Check the connection."), 0);
   return new Refusal(words[status] ?? t("The inspector could not do that."), status);

@@ -40,7 +40,8 @@ export function shownState() {
     fault: [t("Fault"), t("The inspector needs attention.")],
   }[status.state];
   const waiting = status.stop ? [t("The loom would be stopped."), " ", whyStopped(status)] : status.alarm && describe(calling(status), status);
-  return { look: status.state, title, detail: waiting ? [status.faults.length > 0 && `${t("Alarm")}: `, waiting] : usual };
+  const trial = status.trial && status.state !== "trial" && `${t("Trial")}: `;
+  return { look: status.state, title, detail: [trial, waiting ? [status.faults.length > 0 && `${t("Alarm")}: `, waiting] : usual] };
 }
 
 const isStopped = (status) => status.stop && !status.trial;

@@ -4,6 +4,7 @@ import { call } from "./api.js";
 import { banner, faultStrip, shownState } from "./banner.js";
 import { field, formDialog, notice, plainButton, submitButton, submitting } from "./controls.js";
 import { keepListening } from "./link.js";
+import * as history from "./pages/history.js";
 import * as now from "./pages/now.js";
 import * as roll from "./pages/roll.js";
 import * as rolls from "./pages/rolls.js";
@@ -14,7 +15,7 @@ import { tags } from "./view.js";
 import { chooseLanguage, language, languages, loadLanguage, t } from "./words.js";
 
 const { a, dialog, div, footer, form, h2, header, main, nav, option, p, section, select, strong } = tags;
-const PAGES = { now, roll, rolls, style, setup };
+const PAGES = { now, roll, rolls, style, history, setup };
 const signingIn = {};
 
 const pageName = () => Object.keys(PAGES).find((name) => PAGES[name] === state.page);
@@ -37,7 +38,7 @@ function view() {
 }
 
 function top() {
-  const tabs = { now: t("Now"), roll: t("Roll"), style: t("Style"), setup: t("Set-up") };
+  const tabs = { now: t("Now"), roll: t("Roll"), style: t("Style"), history: t("History"), setup: t("Set-up") };
   const tab = ([name, title]) => a({ href: `#${name}`, "aria-current": pageName().startsWith(name) && "page" }, title);
   const askToSignOut = () => openDialog(() => formDialog(t("Sign out on this tablet?"), t("Sign out"), signOut));
   return header(

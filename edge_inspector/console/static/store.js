@@ -82,8 +82,9 @@ function fetchNeeds() {
     if (slots.has(name) && withoutQuery(slots.get(name).path) !== withoutQuery(need.path)) forget(name);
     if (!slots.has(name)) slots.set(name, {});
     const slot = slots.get(name);
-    const isOld = slot.version !== need.version || performance.now() - slot.askedMs >= need.everyMs;
-    if (slot.path !== need.path || slot.isOutdated || (isOld && !slot.asking)) ask(name, slot, need);
+    const everyMs = slot.error ? Math.min(need.everyMs, REFRESH_MS) : need.everyMs;
+    const isOld = slot.version !== need.version || performance.now() - slot.askedMs >= everyMs;
+    if (slot.path !== need.path || (slot.isOutdated && everyMs < Infinity) || (isOld && !slot.asking)) ask(name, slot, need);
   }
 }
 

@@ -23,10 +23,11 @@ export const start = (defectId) => ({ where: { defect: defectId }, only: undefin
 const mapWidthPx = () => Math.max(Math.round(document.getElementById("map")?.clientWidth ?? 0), 100);
 
 export function needs(own, rollId, derived) {
-  const pin = ({ defects, offset, found_id }) => {
+  const pin = ({ defects, offset, total, found_id }) => {
+    if (!defects.length) own.where = {}; // those on show have followed their cloth to another roll
     if (own.where.ids || !defects.length) return;
     own.where = { ids: defects.map(({ id }) => id).join() };
-    Object.assign(own, { foundId: found_id, wasAtEnd: offset === 0 });
+    Object.assign(own, { foundId: found_id, pinnedTotal: offset === 0 ? total : undefined });
     if (found_id) requestAnimationFrame(() => document.getElementById(`defect-${found_id}`)?.scrollIntoView({ block: "nearest" }));
   };
   const pictured = data.listing?.defects.filter((defect) => defect.has_snapshot) ?? [];
@@ -38,7 +39,7 @@ export function needs(own, rollId, derived) {
 }
 
 function show(own, where, only = own.only) {
-  Object.assign(own, { where, only, foundId: undefined, wasAtEnd: false });
+  Object.assign(own, { where, only, foundId: undefined, pinnedTotal: undefined });
   hold("page");
 }
 
@@ -80,12 +81,12 @@ function map(own, roll, listing) {
 }
 
 function paging(own, listing) {
-  const { offset = 0, next_id, defects = [] } = listing ?? {};
-  const arrived = own.wasAtEnd ? offset : 0;
+  const { offset = 0, total = 0, next_id, defects = [] } = listing ?? {};
+  const arrived = own.pinnedTotal ? Math.max(total - own.pinnedTotal, 0) : 0;
   const page = (title, where, isPossible, attributes) => plainButton(title, () => show(own, where), { disabled: !isPossible, ...attributes });
   return div(
     { class: "actions paging" },
-    page(arrived ? tn("{count} new", "{count} new", arrived) : t("Newest"), {}, offset > 0 || (own.only && defects.length), { id: "newest", class: arrived > 0 && "primary" }),
+    page(arrived ? tn("{count} new", "{count} new", arrived) : t("Newest"), {}, offset > 0 || arrived || (own.only && defects.length), { id: "newest", class: arrived > 0 && "primary" }),
     page(t("Newer"), { offset: Math.max(offset - PAGE_SIZE, 0) }, offset > 0),
     page(t("Older"), { from: next_id }, next_id),
   );
@@ -186,6 +187,7 @@ function changing(dialog) {
       choiceField(t("Points"), dialog, "points", pointChoices()),
       choiceField(t("In the cloth"), dialog, "mended", { "": t("Not mended"), yes: t("Mended") }),
     ),
+    defect.signed_off && quiet(t("Its cause has been signed off.")),
     isRunning(defect, roll) && heading(quiet(t("Has its cause been mended on the loom?")), judgement(defect, unit, t("Sign off"), { signed_off: true }, t("signed off"))),
   );
 }

@@ -9,25 +9,24 @@ import { number, t, usesDecimalComma, when } from "../words.js";
 const { a, bdi, div, dl, h2, h3, meter, small, table, td, th } = tags;
 const MOST_DAYS_SHOWN = 62;
 
-function daysAgo(days) {
-  const now = new Date();
-  return new Date(Date.UTC(now.getFullYear(), now.getMonth(), now.getDate() - days)).toISOString().slice(0, 10);
-}
+/** `today` is the mill's, which goes on until its night shift ends. */
+const firstOf = (days, today) => new Date(Date.parse(today) - (days - 1) * 86_400_000).toISOString().slice(0, 10);
 
-export const start = () => ({ since: daysAgo(6), until: "", style: "", styles: new Set(), by: "day" });
+export const start = () => ({ since: undefined, until: "", style: "", styles: new Set(), by: "day" });
 
 // A year that is being typed passes through 0002 and 0020.
 const isDay = (day) => /^(19[7-9]\d|2\d\d\d)-/.test(day);
 const query = ({ since, until, style }) => ({ since, until: isDay(until) ? until : undefined, style });
 
-export function needs(own) {
+export function needs(own, _data, { today }) {
+  own.since ??= firstOf(7, today);
   const noteStyles = ({ by_style }) => by_style.forEach(({ style }) => style && own.styles.add(style));
   return { history: isDay(own.since) && { path: withQuery("history", query(own)), everyMs: 60_000, onAnswer: noteStyles } };
 }
 
-export function view(own, { history }) {
+export function view(own, { history }, { today }) {
   const period = (title, days) =>
-    plainButton(title, () => Object.assign(own, { since: daysAgo(days - 1), until: "" }), { "aria-pressed": `${own.since === daysAgo(days - 1) && !own.until}` });
+    plainButton(title, () => Object.assign(own, { since: firstOf(days, today), until: "" }), { "aria-pressed": `${own.since === firstOf(days, today) && !own.until}` });
   const styles = new Map([["", t("All styles")], ...[...own.styles].sort().map((style) => [style, style])]);
   return [
     heading(h2(t("History")), actions(period(t("Today"), 1), period(t("Week"), 7), period(t("Month"), 30), period(t("Year"), 365))),
@@ -44,7 +43,7 @@ export function view(own, { history }) {
 
 const minutes = (seconds) => t("{count} min", { count: number(seconds / 60) }).replace(" ", "\u00a0");
 const rate = ({ points_per_100_m2: value }) => (value === null ? "–" : number(value, 1));
-const inspected = ({ inspected_percent: share, metres }) => (share === null ? (metres ? t("unknown length") : "–") : percent(share));
+const inspected = ({ inspected_percent: share, unknown_lengths }) => (unknown_lengths ? t("unknown length") : share === null ? "–" : percent(share));
 const costName = (kind) => (kind === "fault" ? t("Faults of the inspector") : kindName(kind));
 
 const totals = (total) =>
@@ -52,7 +51,7 @@ const totals = (total) =>
     { class: "figures row" },
     figure("history-metres", t("Woven, m"), number(total.metres)),
     figure("history-rate", rateTitle("m"), rate(total)),
-    figure("history-inspected", t("Inspected"), total.inspected_percent === null ? small(inspected(total)) : inspected(total)),
+    figure("history-inspected", t("Inspected"), total.unknown_lengths ? small(inspected(total)) : inspected(total)),
     figure("history-stops", t("Stops"), total.stops, " ", small(`(${minutes(total.stopped_s)})`)),
   );
 

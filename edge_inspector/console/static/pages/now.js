@@ -8,6 +8,7 @@ import { tags } from "../view.js";
 import { language, t } from "../words.js";
 import { shadeQuestion } from "./construction.js";
 import { snapshotPath } from "./defects.js";
+import { reminder } from "./teach.js";
 
 const { a, bdi, dd, div, dl, dt, p, strong } = tags;
 
@@ -39,6 +40,7 @@ export function view(_own, data, status) {
   };
   return [
     status.faults.length > 0 && div({ id: "faults" }, status.faults.map(advice)),
+    reminder(status),
     shadeQuestion(roll),
     cause && p({ id: "usual-cause", class: "card" }, t(cause)),
     div(

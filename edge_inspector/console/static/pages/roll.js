@@ -5,7 +5,7 @@ import { actions, confirmButton, figure, formDialog, heading, nameField, numberF
 import { act, openDialog } from "../store.js";
 import { along, coverage, inUnits, mm, points, rate, rateTitle, repeatWords, verdict } from "../terms.js";
 import { tags } from "../view.js";
-import { number, t, tn, when } from "../words.js";
+import { number, t, tn, usesDecimalComma, when } from "../words.js";
 import { plots, shadeQuestion } from "./construction.js";
 import * as defects from "./defects.js";
 
@@ -165,7 +165,7 @@ function report(roll) {
     h3(t("Report")),
     actions(
       a({ class: "button", target: "_blank", href: address("html", { inline: true }) }, t("View and print")),
-      ["html", "csv", "json"].map((format) => a({ class: "button", download: true, href: address(format) }, format.toUpperCase())),
+      ["html", "csv", "json"].map((format) => a({ class: "button", download: true, href: address(format, format === "csv" && { decimal_comma: usesDecimalComma() }) }, format.toUpperCase())),
     ),
     roll.rules_changed && [
       quiet(t("The grading rules have changed since this roll ended. It keeps its own until it is regraded.")),

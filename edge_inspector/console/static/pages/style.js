@@ -1,4 +1,4 @@
-// The Style page: the bundles, the sensitivity and the response to each kind. Teaching has its own module.
+// The Style page: the bundles, the sensitivity and the response to each kind. Its other cards have their own modules.
 
 import { Refusal, call, upload } from "../api.js";
 import { actions, changeButton, chooser, confirmButton, heading, numberField, numberOrNull, plainButton, quiet, row, submitButton, submitting, titled, trouble, typed } from "../controls.js";
@@ -7,12 +7,13 @@ import { kindName, percent, rate, rateTitle, verdict } from "../terms.js";
 import { tags } from "../view.js";
 import { number, t, when } from "../words.js";
 import { typedFigures } from "./construction.js";
-import * as teaching from "./teaching.js";
+import * as recordings from "./recordings.js";
+import * as teach from "./teach.js";
 
 const { bdi, div, form, h3, input, label, output, p, progress, span, table, td, th } = tags;
 const uploads = []; // { file, share }, the first of which is on its way. They go on when the page is left
 
-export const start = () => ({ teaching: teaching.start() });
+export const start = () => ({ teach: teach.start(), recordings: recordings.start() });
 
 export function needs(own, _data, status) {
   const { style, roll } = status;
@@ -22,14 +23,21 @@ export function needs(own, _data, status) {
     whatIf: style && `rolls/${roll.id}/what-if?level=${own.level ?? style.record_level}`,
     responses: style && { path: "responses", version: style.id },
     figures: style && { path: "figures", version: style.id },
-    ...teaching.needs(own.teaching, status),
+    ...teach.needs(own.teach, status),
+    ...recordings.needs(status),
   };
 }
 
 export const view = (own, data, status) =>
   div(
     { class: "columns" },
-    div({ class: "stack" }, teaching.teach(own.teaching, data, status), styles(data.library), teaching.recordings(own.teaching, data, status), status.style && typedFigures(own.figures, data.figures, status.style)),
+    div(
+      { class: "stack" },
+      teach.view(own.teach, data, status),
+      styles(data.library),
+      status.style && typedFigures(own.figures, data.figures, status.style),
+      recordings.view(own.recordings, data, status),
+    ),
     status.style && div({ class: "stack" }, sensitivity(own, data, status), responses(own, data.responses, status.style)),
   );
 

@@ -1,21 +1,20 @@
-// Teaching a style at the loom, and the recordings of good cloth that are kept for a workstation.
+// The recordings of good cloth, which a workstation can teach from.
 
 import { call, withQuery } from "../api.js";
 import { actions, changeButton, confirmButton, nameField, notice, quiet, titled, trouble } from "../controls.js";
 import { tags } from "../view.js";
 import { t, tn, when } from "../words.js";
+import { isBusy } from "./teach.js";
 
 const { a, div, h3, p, progress } = tags;
 
 export const start = () => ({ name: "" });
 
-export const needs = (_own, { recording }) => ({ recorded: { path: "teaching", version: recording?.active } });
+export const needs = ({ recording }) => ({ recorded: { path: "teaching", version: recording?.active } });
 
-export function teach(own, _data, status) {
-  return undefined;
-}
-
-export function recordings(own, { recorded }, { recording, style }) {
+export function view(own, { recorded }, { recording: shown, style, teaching }) {
+  const isTeaching = isBusy(teaching);
+  const recording = isTeaching ? undefined : shown;
   const record = () => call("POST", "recording", { style: own.name.trim() || (style?.name ?? "") });
   return div(
     { class: "card" },
@@ -26,7 +25,7 @@ export function recordings(own, { recorded }, { recording, style }) {
     recording && div({ id: "recording", class: "stack", role: "status" }, progressOf(recording)),
     recording?.active
       ? actions(changeButton(t("Stop recording"), "recording", () => call("DELETE", "recording")))
-      : actions(nameField(t("Style"), own, "name", { id: "record-style", placeholder: style?.name }), changeButton(t("Record good cloth"), "recording", record, { id: "record" })),
+      : actions(nameField(t("Style"), own, "name", { id: "record-style", placeholder: style?.name }), changeButton(t("Record good cloth"), "recording", record, { id: "record", disabled: isTeaching })),
   );
 }
 
