@@ -8,6 +8,7 @@ import shutil
 import socket
 import subprocess
 import sys
+import time
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from urllib.parse import urlencode
@@ -104,13 +105,14 @@ def prometheus(folder, ports):
     program = shutil.which("prometheus", path=f"{Path(sys.executable).parent}:{os.environ['PATH']}")
     assert program, "this test needs Debian's prometheus, which `make test` unpacks"
     targets = [{"targets": [f"127.0.0.1:{port}" for port in ports]}]
-    job = {"job_name": "looms", "scrape_interval": "250ms", "static_configs": targets}
+    job = {"job_name": "looms", "scrape_interval": "1s", "static_configs": targets}
     (folder / "prometheus.yml").write_text(json.dumps({"scrape_configs": [job]}))
     with socket.create_server(("127.0.0.1", 0)) as probe:
         address = f"127.0.0.1:{probe.getsockname()[1]}"
     options = [f"--config.file={folder}/prometheus.yml", f"--storage.tsdb.path={folder}/tsdb"]
 
     def ask(query):
+        time.sleep(0.05)
         with suppress(ConnectionError):
             status, answer = Console(f"http://{address}").request("GET", f"/api/v1/query?{urlencode({'query': query})}")
             if status != 503:
@@ -131,7 +133,7 @@ def test_prometheus_finds_the_loom_style_and_kind_that_cost_the_most(tmp_path, b
     """The looms weave one after another on the virtual clock, while each one's console serves its records."""
     queries = dict(re.findall(r"^# (.+)\n([^#`]+)", re.search(r"```promql\n(.*?```)", DOCS.read_text(), re.S)[1], re.M))
     bundles = {"A": bundle_path, "B": other_bundle_path, "C": bundle_path}
-    # What the weaver makes of each loom's three defects. Before that, A and C are no better than B.
+    # What the weaver makes of each loom's three defects, after Prometheus has counted them.
     calls = {
         "A": [{"kind_by_hand": "stain"}, {"called_false": True}, {"called_false": True}],
         "B": [{"kind_by_hand": "seam"}, {"called_false": True}, {"called_false": True}],
@@ -150,7 +152,7 @@ def test_prometheus_finds_the_loom_style_and_kind_that_cost_the_most(tmp_path, b
 
         def scraped_again():
             (now,) = ask("vector(time())").values()
-            wait_until(lambda: len(ask(f"timestamp(fabric_inspector_woven_meters_total) > {now + 1}")) == 3)
+            wait_until(lambda: len(ask(f"timestamp(fabric_inspector_woven_meters_total) > {now}")) == 3)
 
         wait_until(lambda: len(ask("fabric_inspector_woven_meters_total")) == 3)
         for name, bundle in bundles.items():

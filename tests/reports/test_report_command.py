@@ -7,6 +7,7 @@ from html.parser import HTMLParser
 import pytest
 from click.testing import CliRunner
 
+from edge_inspector.cli import sandbox
 from edge_inspector.cli.main import main
 from edge_inspector.reports.spreadsheet import as_text
 from tests.console.browser import chromium
@@ -78,6 +79,13 @@ def test_every_format_shows_what_was_not_inspected(tmp_path):
     assert (rows[0]["verdict"], rows[0]["coverage_percent"]) == ("incomplete", "90.0")
     assert [float(row["start_mm"]) for row in rows if row["record"] == "not inspected"] == [40_000]
     assert "90% inspected: incomplete" in run("--records", tmp_path).output
+
+
+def test_an_installed_box_needs_no_options(tmp_path, monkeypatch, eventful):
+    monkeypatch.setattr(sandbox, "SERVICE_CONFIG", tmp_path / "absent.yaml")
+    assert "Give --config or --records" in run().output
+    monkeypatch.setattr(sandbox, "SERVICE_CONFIG", eventful[1])
+    assert run().output == run(*eventful).output
 
 
 def test_an_empty_roll_has_a_report(tmp_path):

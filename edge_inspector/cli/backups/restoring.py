@@ -92,7 +92,7 @@ def restore(backup: Path, config: Path, records: Path | None, force: bool, keep_
 
         drafts = _unpack(archive, places, staging)
         notes = [] if keep_config else _point_config(drafts[CONFIG], places)
-        settings = settings_from_text(read_text(drafts.get(CONFIG, config)), config)
+        settings = settings_from_text(read_text(drafts.get(CONFIG, config)), places.config)
         if DATABASE in drafts:
             _prepare_database(drafts[DATABASE], manifest, places, settings, backup)
             for name in (*TRANSIENT, *TRANSIENT_STATE):

@@ -22,7 +22,9 @@ PATH = click.Path(path_type=Path)
 
 @click.command("report")
 @click.argument("name", required=False)
-@click.option("--config", type=PATH, help="The line's config, for its records and grading rules.")
+@click.option(
+    "--config", type=PATH, help="The line's config, for its records, rules and shifts. Default: the service's."
+)
 @click.option(
     "--records",
     type=PATH,
@@ -61,6 +63,7 @@ def command(
 
     Safe while the line runs.
     """
+    from edge_inspector.cli.sandbox import SERVICE_CONFIG
     from edge_inspector.records.reader import reading
     from edge_inspector.records.rows import ReadingRow
     from edge_inspector.reports.graded_roll import GradedRoll
@@ -74,6 +77,8 @@ def command(
         raise click.UsageError("--shortest-piece and --piece-points-limit must be finite.")
     if unknown := [path for path in out if path.suffix.lower() not in FORMS]:
         raise InputError(f"{unknown[0]}: the name must end in .html, .csv or .json")
+    if config is None and records is None and SERVICE_CONFIG.exists():
+        config = SERVICE_CONFIG
     settings = load_settings(config) if config else None
     folder = records or (settings.records.folder if settings else None)
     if folder is None:
