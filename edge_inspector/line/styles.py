@@ -1,6 +1,7 @@
 """Which style is in use, what people have set for it, and how its mark level firms up."""
 
 import logging
+import os
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -26,8 +27,9 @@ _LEAST_MOVE = 0.02  # of the mark level, since each move is recorded
 
 def chosen_bundle(state: dict[str, str] | None, settings: Settings) -> Path | None:
     """The bundle last chosen at the console holds until the config names another."""
-    is_switched = state and state["configured"] == str(settings.detection.bundle)
-    return Path(state["path"]) if state and is_switched else settings.detection.bundle
+    configured = settings.detection.bundle
+    is_switched = state and os.path.realpath(state["configured"]) == os.path.realpath(str(configured))
+    return Path(state["path"]) if state and is_switched else configured
 
 
 class Styles:

@@ -9,9 +9,9 @@ from edge_inspector.roll.patches import Patch, length_mm, middle_mm, size_mm
 from edge_inspector.roll.tracking import runs
 
 LEAST_REPEATS = 4
-_SHORTEST_MM, _LONGEST_MM = 20.0, 10_000.0
+_SHORTEST_MM, _LONGEST_MM = 20.0, 5000.0
 _ACROSS_MM = 6.0  # how far the cloth wanders
-_STEADY_MM, _STEADY_SHARE = 4.0, 0.015
+_STEADY_MM, _STEADY_SHARE = 4.0, 0.01
 _NAMED_WITHIN = 0.03  # cloth slips and shrinks on a roller
 
 

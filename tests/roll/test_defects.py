@@ -1,6 +1,7 @@
 """The life of a defect, in millimetres."""
 
 from itertools import accumulate, combinations, count, pairwise
+from random import Random
 
 import pytest
 from hypothesis import given
@@ -228,3 +229,9 @@ def test_a_repeat_is_found_among_strangers_though_one_is_missing(period_mm, turn
     strangers = [spot(random.uniform(0, places[-1]), random.uniform(40, 900)) for _ in range(3)]
     (repeat,) = find_repeats({key: one.patch for key, one in enumerate([*map(spot, places), *strangers])})
     assert (repeat.period_mm, repeat.defect_ids) == (pytest.approx(period_mm, abs=1), tuple(range(turns)))
+
+
+def test_ten_thousand_defects_at_random_hold_no_repeat():
+    chance = Random(0)
+    spots = (spot(chance.uniform(0, 1e6), chance.uniform(0, 1800), 5) for _ in range(10_000))
+    assert find_repeats({key: one.patch for key, one in enumerate(spots)}) == []
