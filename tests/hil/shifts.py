@@ -269,8 +269,10 @@ class Shift:
                 assert is_stated, f"{about}: the hole at {along_mm:.0f} mm is neither recorded nor in a gap"
 
     def check_ink(self):
+        """With no encoder, cloth that stops dead is thought to run on until the next frame."""
+        early_mm = 12 if self.source == "image" else 8
         for ink_mm in self.hil.rig.marks_mm:
-            assert any(-8 < ink_mm - along_mm < 30 for along_mm, _ in self.holes), (
+            assert any(-early_mm < ink_mm - along_mm < 30 for along_mm, _ in self.holes), (
                 f"ink on good cloth at {ink_mm:.0f} mm"
             )
 

@@ -55,4 +55,4 @@ def command(config_path: Path, simulate: bool, out: Path, frames: int, spacing_m
             click.echo(f"Saved {recording.status.saved} frames in {out}")
     if recording.status.error:
         raise InputError(f"{out}: {recording.status.error}")
-    click.echo(f"Teach from them with: model-tools train {out} --out STYLE.bundle")
+    click.echo(f"Teach from them with: edge-inspector teach {out} --out STYLE.bundle")
