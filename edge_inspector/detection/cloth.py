@@ -1,7 +1,7 @@
 """The cloth in a frame, made ready for the detectors. Teaching and inspecting both come through here."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import cv2
@@ -9,7 +9,7 @@ import numpy as np
 
 from edge_inspector.detection.bundle import Bundle
 from edge_inspector.detection.dust import DustRemover
-from edge_inspector.detection.edges import Edges, Selvedges, find_cloth, find_cloth_between, measure_strips
+from edge_inspector.detection.edges import Edges, Selvedges, find_bare, find_cloth, find_cloth_between, measure_strips
 from edge_inspector.detection.flatten import flatten
 from edge_inspector.detection.grid import pad_to_stride
 from edge_inspector.detection.pyramid import gaussian_pyramid
@@ -31,6 +31,7 @@ class Cloth:
     grey: np.ndarray
     flat: np.ndarray  # int8, with lighting and dust taken out
     edges: Edges = (None, None)  # looked for only where the selvedges are given
+    bare: tuple[Box, ...] = ()  # likewise: where the background shows through, from the corner of `box`
 
     @cached_property
     def padded(self) -> np.ndarray:
@@ -90,7 +91,8 @@ class ClothReader:
             return "too bright"
         if reason:
             return reason
-        return self._prepare(frame, box, edges, grey, gain)
+        cloth = self._prepare(frame, box, edges, grey, gain)
+        return cloth if selvedges is None else replace(cloth, bare=find_bare(grey, self._look, self._warp_axis))
 
     def read_unchecked(self, frame: np.ndarray, selvedges: Selvedges | None = None) -> Cloth:
         return self._prepare(frame, *self._locate(frame, selvedges))

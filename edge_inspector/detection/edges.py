@@ -53,12 +53,34 @@ def measure_strips(grey: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return levels, (across + along) / 2
 
 
-def _background_strips(grey: np.ndarray, look: Look) -> np.ndarray:
+def _weave_shares(grey: np.ndarray, look: Look) -> tuple[np.ndarray, np.ndarray]:
+    """Each strip's level, and its detail over the least that the style has at that level."""
     levels, across, along = _strip_measures(grey)
     # A flickering lamp draws bands on the background. They have detail along the warp, and none across it.
     banded = (along > 1.5 * across) & (across < 0.25 * across.max(axis=1, keepdims=True))
     detail = np.where(banded, across, (across + along) / 2)
-    woven = detail > 0.45 * look.strip_detail * np.clip(levels / look.brightness, 0.6, 1.2)
+    return levels, detail / (look.strip_detail * np.clip(levels / look.brightness, 0.6, 1.2) + 1e-6)
+
+
+def find_bare(grey: np.ndarray, look: Look, warp_axis: Axis) -> tuple[Box, ...]:
+    """Broad parts of the cloth with no weave at all. A detector sees little of such a tear but its rim."""
+    upright = grey if warp_axis == "y" else grey.T
+    levels, shares = _weave_shares(upright, look)
+    bare = ((shares < 0.3) & (levels < 240)).view(np.uint8)  # too much light takes the weave from white cloth too
+    if not bare.any():
+        return ()
+    boxes = []
+    for first, band, strips, bands, _ in cv2.connectedComponentsWithStats(bare, connectivity=4)[2][1:].tolist():
+        if strips >= 3:
+            top, bottom = (len(upright) * at // _BANDS for at in (band, band + bands))
+            x, y, width, height = first * STRIP_PX, top, strips * STRIP_PX, bottom - top
+            boxes.append(Box(x, y, width, height) if warp_axis == "y" else Box(y, x, height, width))
+    return tuple(boxes)
+
+
+def _background_strips(grey: np.ndarray, look: Look) -> np.ndarray:
+    levels, shares = _weave_shares(grey, look)
+    woven = shares > 0.45
     candidates = levels[woven]
     plausible = candidates[np.abs(np.log((candidates + 1) / look.brightness)) < 0.7]
     level = float(plausible.mean()) if plausible.size else look.brightness

@@ -66,7 +66,7 @@ def test_a_selvedge_whose_edge_is_just_out_of_view_is_left_out(reader):
 @pytest.mark.parametrize("seed", range(8))
 def test_cloth_that_fills_the_view_is_inspected_to_the_border(reader, seed):
     found = reader.read(cloth(seed, [plant("hole", 24, 0.5)]), (0.0, WIDTH))
-    assert (found.box, found.edges) == ((0, 0, WIDTH, LENGTH), (None, None))
+    assert (found.box, found.edges, found.bare) == ((0, 0, WIDTH, LENGTH), (None, None), ())
 
 
 @pytest.mark.parametrize("background", BACKGROUNDS)
@@ -74,6 +74,8 @@ def test_a_tear_is_never_left_out(reader, background):
     frame = edged(320, BACKGROUNDS[background])
     assert reader.read_unchecked(frame, (-FAR, FAR)).box == (0, 0, WIDTH, LENGTH)
     assert reader.read_unchecked(frame, (20.0, FAR)).box.x == 20 + MARGIN_PX
+    bare = reader.read(frame, (-FAR, FAR)).bare
+    assert bare == (() if background == "white" else ((0, 0, pytest.approx(320, abs=16), LENGTH),))
 
 
 def test_machine_parts_far_beside_the_cloth_do_not_hide_its_edge(reader):
