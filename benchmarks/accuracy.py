@@ -1,6 +1,6 @@
 """Teaches and inspects every fabric through the commands, and leaves results for the sets' own judge.
 
-    accuracy.py SETS OUT [--half | --dirty] [--detectors A,B] [-- options for train]
+    accuracy.py SETS OUT [--train] [--half | --dirty] [--detectors A,B] [-- options for teaching]
     score.py SETS OUT/DETECTOR
 
 SETS holds a folder a fabric, in the MVTec layout. The bundles stay in OUT.
@@ -45,11 +45,11 @@ def soil(fabric, copy):
     shutil.copytree(fabric / "train", copy / "train")
     (copy / "test").symlink_to(fabric.resolve() / "test")
     first, second = (cv2.flip(read_image(path), -1) for path in find_images([fabric / "train/good"])[:2])
-    height, width = first.shape
+    height, width = first.shape[:2]
     dirty = {
         "blank": np.full_like(first, first.mean()),
-        "spot": cv2.circle(first, (width // 3, height // 2), 8, first.mean() * 0.4, -1),
-        "line": cv2.line(second, (width // 2, 0), (width // 2, height), second.mean() * 0.5, 3),
+        "spot": cv2.circle(first, (width // 3, height // 2), 8, [first.mean() * 0.4] * 3, -1),
+        "line": cv2.line(second, (width // 2, 0), (width // 2, height), [second.mean() * 0.5] * 3, 3),
     }
     for name, frame in dirty.items():
         write_image(copy / f"train/good/zz-{name}.png", frame)
@@ -59,17 +59,19 @@ def soil(fabric, copy):
 @click.argument("sets", type=Path)
 @click.argument("out", type=Path)
 @click.argument("train_options", nargs=-1)
+@click.option("--train", is_flag=True, help="By `model-tools train`, and not `edge-inspector teach`.")
 @click.option("--half", is_flag=True, help="At half resolution.")
 @click.option("--dirty", is_flag=True, help="With three bad frames among the teaching ones.")
 @click.option("--detectors", help="[default: all]")
 @click.option("--only", default="", help="Fabrics with this in their name.")
-def main(sets, out, train_options, half, dirty, detectors, only):
+def main(sets, out, train_options, train, half, dirty, detectors, only):
     for fabric in (test.parent for test in sorted(sets.glob(f"*{only}*/test".replace("**", "*")))):
         with tempfile.TemporaryDirectory() as scratch:
             source, path = Path(scratch) if half or dirty else fabric, out / f"{fabric.name}.bundle"
             if half or dirty:
                 (halve if half else soil)(fabric, source)
-            call("model_tools", "train", source / "train/good", "--out", path, *train_options)
+            command = ("model_tools", "train") if train else ("edge_inspector", "teach")
+            call(*command, source / "train/good", "--out", path, *train_options)
             bundle = load_bundle(path)
             for detector in detectors.split(",") if detectors else bundle.detectors:
                 results = out / detector / fabric.name

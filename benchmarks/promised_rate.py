@@ -1,35 +1,60 @@
-"""The false alarms that each bundle's fitted tail promises, against those on the good test frames.
+"""The false marks that a bundle's tail promises, against those on long stretches of good simulated cloth.
 
-usage: promised_rate.py SETS BUNDLES
+usage: promised_rate.py [SQUARE_METRES_A_BUNDLE [MM_PER_PX]]
 """
 
 import sys
+import tempfile
 from pathlib import Path
 
 import numpy as np
 
-from edge_inspector.detection.bundle import load_bundle
 from edge_inspector.detection.inspector import Inspector
-from edge_inspector.imaging.images import find_images, read_image
+from edge_inspector.imaging.images import write_image
+from edge_inspector.simulation.stills import still_frame
+from edge_inspector.teaching.options import Options
+from edge_inspector.teaching.teach import teach
 
-RATES_PER_MEGAPIXEL = (1, 0.1, 0.01, 0.001)
+RATES_PER_100_M2 = (100, 10, 1)
+BUNDLES = (("twill", 3), ("plain", 4), ("check", 5), ("twill", 6), ("plain", 7), ("stripe", 8))
+SIZE = (1456, 1088)
 
 
-def main(sets, bundles):
-    totals = np.zeros((len(RATES_PER_MEGAPIXEL), 2))
-    for good in sorted(Path(sets).glob("*/test/good")):
-        name, frames = good.parents[1].name, [read_image(path) for path in find_images([good])]
-        inspector = Inspector(load_bundle(Path(bundles, f"{name}.bundle")), threads=1)
-        megapixels = sum(frame.size for frame in frames) / 1e6
-        counts = [
-            (rate * megapixels, sum(len(inspector.inspect(f, floor=inspector.score_at(rate)).regions) for f in frames))
-            for rate in RATES_PER_MEGAPIXEL
-        ]
-        print(f"{name:<12}{megapixels:6.1f} MP ", *(f"{promised:8.2f} /{measured:3}" for promised, measured in counts))
-        totals += counts
-    for rate, (promised, measured) in zip(RATES_PER_MEGAPIXEL, totals, strict=True):
-        print(f"at {rate} a megapixel: promised {promised:.2f}, measured {measured:.0f}")
+def measure(style, seed, area_m2, mm_per_px):
+    """Promised and measured regions at each rate. Every frame is another piece of cloth."""
+
+    def frame(index, size=SIZE):
+        return still_frame(style, size, seed * 100_000 + index, mm_per_px=mm_per_px)[0]
+
+    with tempfile.TemporaryDirectory() as folder:
+        for index in range(40):
+            write_image(Path(folder, f"{index}.bmp"), frame(index, (768, 576)))
+        inspector = Inspector(teach(Path(folder), Options(mm_per_px=mm_per_px)).bundle)
+    levels, frame_m2 = (
+        np.array([inspector.mark_level(rate) for rate in RATES_PER_100_M2]),
+        np.prod(SIZE) * mm_per_px**2 / 1e6,
+    )
+
+    def counts(index):
+        return sum(region.score > levels for region in inspector.inspect(frame(100 + index), levels[0]).regions)
+
+    frames = int(np.ceil(area_m2 / frame_m2))
+    measured = sum(inspector.each(counts, range(frames), np.prod(SIZE)), np.zeros(len(levels)))
+    return np.array([np.array(RATES_PER_100_M2) * frames * frame_m2 / 100, measured])
+
+
+def show(name, counts):
+    print(f"{name:<12}", *(f"{promised:8.1f} /{measured:4.0f}" for promised, measured in counts.T), flush=True)
+
+
+def main(area_m2=50.0, mm_per_px=0.25):
+    print("promised / measured at", *RATES_PER_100_M2, "in 100 m2")
+    total = np.zeros((2, len(RATES_PER_100_M2)))
+    for style, seed in BUNDLES:
+        show(f"{style} {seed}", counts := measure(style, seed, area_m2, mm_per_px))
+        total += counts
+    show("all", total)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main(*map(float, sys.argv[1:]))

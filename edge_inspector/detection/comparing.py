@@ -20,8 +20,13 @@ from edge_inspector.detection.workers import PerThread, Workers
 _PATCHES_A_BAND = 16384
 _MOST_DRIFT = 1.6  # of the taught distance; past it the frame's own median is itself a defect
 _BLUR_CELLS = 0.6
-USUAL_LOGIT, _LOGIT_WEIGHT = -3.0, 1.5
-_LEAST_WINDOWS, _WINDOWS_A_MEGAPIXEL = 4, 8  # bounds the time that a frame full of defects takes
+_USUAL_LOGIT = -3.0
+_SPECKS_TO_AREAS = 1.55  # the ratio of the two sums' spreads on good cloth
+_LEAST_WINDOWS, _WINDOWS_A_MEGAPIXEL = 2, 10  # bounds the time that a frame full of defects takes
+
+
+def _blurred(cells: np.ndarray) -> np.ndarray:
+    return cv2.GaussianBlur(cells, (3, 3), _BLUR_CELLS)
 
 
 def view_of(cloth: Cloth, bundle: Bundle) -> View:
@@ -67,14 +72,15 @@ class Comparer:
         (usual, deviation), shape = self._spreads[level], cell_shape(view.flat.shape)
         drift = min(max(sparse_median(distances) / usual, 1), _MOST_DRIFT)
         evidence = cv2.addWeighted(distances, 1 / drift / deviation, distances, 0, -usual / deviation)
-        return to_cell_grid(evidence, level, shape, 1), to_cell_grid(matches, level, shape, 1)
+        return to_cell_grid(evidence, 2 ** (level - 1), shape, 1), to_cell_grid(matches, 2 ** (level - 1), shape, 1)
 
     def _logits(self, view: View, windows: list[Window], memory: Memory) -> np.ndarray:
-        logits = np.full(cell_shape(view.flat.shape), USUAL_LOGIT, np.float32)
+        """Above the usual, and 0 where the network has not looked."""
+        logits = np.zeros(cell_shape(view.flat.shape), np.float32)
         looks = self._workers.all(lambda w: self._networks.own.logits(view, w, memory), windows)
         for window, found in zip(windows, looks, strict=True):
             rows, columns = inner = window.inner(view.flat.shape)
-            own = found[rows.start - window.top :, columns.start - window.left :]
+            own = _blurred(found - np.float32(_USUAL_LOGIT))[rows.start - window.top :, columns.start - window.left :]
             np.maximum(logits[inner], own[: rows.stop - rows.start, : columns.stop - columns.start], out=logits[inner])
         return logits
 
@@ -83,23 +89,25 @@ class Comparer:
     ) -> dict[str, np.ndarray]:
         """Each source's evidence. `hidden` cells show no cloth. Teaching gives a `memory` without this frame."""
         view, memory, manifest = view_of(cloth, self._bundle), memory or self._memory, self._bundle.manifest
-        (fine, coarse), matches = zip(
+        (fine, coarse, broad), matches = zip(
             *(self._patch_evidence(view, level, memory) for level in PATCH_LEVELS), strict=True
         )
         skipped = hidden
         if self._called_false and any(map(np.any, matches)):
-            skipped = excused_cells((fine, coarse), matches) | (False if hidden is None else hidden)
+            skipped = excused_cells((fine, coarse), matches[:2]) | (False if hidden is None else hidden)
         if skipped is not None:
-            fine[skipped] = coarse[skipped] = 0
-        patches = cv2.GaussianBlur(fine + coarse, (3, 3), _BLUR_CELLS)
+            fine[skipped] = coarse[skipped] = broad[skipped] = 0
+        # Two sums, each with a threshold of its own: in one, the coarse levels would drown a speck.
+        areas = _blurred(cv2.scaleAdd(fine, 0.5, coarse) + broad)
+        specks = _blurred(cv2.scaleAdd(coarse, 0.4, fine))
+        patches = np.maximum(areas, specks * np.float32(_SPECKS_TO_AREAS))
         most = _LEAST_WINDOWS + round(_WINDOWS_A_MEGAPIXEL * cloth.flat.size / 1e6)
         logits = self._logits(view, suspect_windows(patches, manifest.second_look, most, cloth.flat.shape), memory)
         if skipped is not None:
-            logits[skipped] = USUAL_LOGIT
+            logits[skipped] = 0
         maps.update({"patches": patches, "network": logits})
-        judged = cv2.GaussianBlur(logits - USUAL_LOGIT, (3, 3), _BLUR_CELLS)
-        evidence = {"segmenter": cv2.scaleAdd(judged, _LOGIT_WEIGHT, patches)}
-        blocks = None if manifest.look.tones else cv2.pyrDown(view.levels[2])
+        evidence = {"segmenter": cv2.scaleAdd(logits, _SPECKS_TO_AREAS, areas), "specks": specks + logits}
+        blocks = None if manifest.look.tones else view.levels[3]
         if blocks is not None and skipped is not None:
             blocks[skipped[::2, ::2]] = 0
 

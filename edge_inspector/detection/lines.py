@@ -13,7 +13,7 @@ _POOLED_LENGTH = 64
 _ACROSS = np.ones((5, 1), np.uint8)
 _PATH_STEP_CELLS, _PATH_STEPS = 4, 8  # each way; a path may move one cell aside in a step
 _SIDESTEP = np.ones((1, 3), np.uint8)
-_MOST_A_CELL = 3.0  # so that a spot does not make a line
+_MOST_A_CELL = 4.0  # so that a spot does not make a line
 _RIM = 3  # a frame's rim is often shaded, and a thread that lies along it shows in the next frame
 
 

@@ -12,7 +12,7 @@ from edge_inspector.detection.flatten import BLACK_OFFSET, shrink
 from edge_inspector.detection.grid import CELL_PX
 from edge_inspector.detection.manifest import Colours
 
-PATCH_LEVELS = (1, 2)  # of the Gaussian pyramid
+PATCH_LEVELS = (1, 2, 3)  # of the Gaussian pyramid
 STRIDES_PX = (4, 8, 16)  # of the network's keys
 _PATCH, _STEP = 4, 2  # in pixels of the level
 _DISTANCES_AT_ONCE = 65536  # they stay in the processor's cache
@@ -106,11 +106,14 @@ class View:
     @cached_property
     def levels(self) -> dict[int, np.ndarray]:
         half = cv2.pyrDown(self.flat.view(np.uint8) ^ np.uint8(128)) - np.float32(128)
-        return {1: half, 2: cv2.pyrDown(half)}
+        quarter = cv2.pyrDown(half)
+        return {1: half, 2: quarter, 3: cv2.pyrDown(quarter)}
 
     @cached_property
     def _level_colours(self) -> dict[int, np.ndarray]:
-        return {} if self.colours is None else {1: self.colours, 2: shrink(self.colours, 2)}
+        return (
+            {} if self.colours is None else {1: self.colours, 2: (half := shrink(self.colours, 2)), 3: shrink(half, 2)}
+        )
 
     def patch_grid(self, level: int) -> tuple[int, int]:
         """Patches leave out the level's first row and column, which are blurred with their own mirror image."""

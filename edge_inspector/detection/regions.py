@@ -12,6 +12,7 @@ _ELONGATION = 3
 _JOIN = np.ones((5, 5), np.uint8)  # pieces within four cells of each other are one defect
 _HALO_WINDOW = np.ones((33, 33), np.uint8)
 _HALO_SHARE, _HALO_SHARE_BESIDE_LOGITS = 0.45, 0.7  # of the highest score in that window
+_MOST_OF_FRAME, _LARGE_DEFECT_SHARE = 0.25, 0.35
 _OUTLINE_LOGIT = 0.75
 _RUNNING_PX = 160
 _STANDS_OUT, _FRINGE = 2.0, 0.7  # times a running line's usual score: on it, and beside it
@@ -35,6 +36,8 @@ def suspect_cells(scores: np.ndarray, outline: float, floor: float, logits: np.n
     # A floor below the outline adds weak candidates far from any defect, and changes no defect's shape.
     least = np.clip(0.9 * highest_near, min(floor, outline), outline)
     suspect = scores > np.maximum(share * highest_near, least)
+    if logits is None and suspect.mean() > _MOST_OF_FRAME:  # a large defect pulls on the lighting of all the rest
+        suspect &= scores > _LARGE_DEFECT_SHARE * scores.max()
     return (suspect if logits is None else suspect | (logits > _OUTLINE_LOGIT)).view(np.uint8)
 
 

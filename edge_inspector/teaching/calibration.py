@@ -1,7 +1,7 @@
 """Sets the level at which each source of evidence records a defect."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -15,6 +15,7 @@ Peaksets = dict[str, dict[Photo, Peaks]]  # by source, then by frame
 _RECORDS_A_FRAME = 0.01
 _MOST_RECORDS_A_MEGAPIXEL = 0.1  # so that small frames do not add up to more
 _MOST_RECORDS_A_SQUARE_METRE = 0.1  # where the scale is known: more would swamp a roll's grade
+_TAIL_CAUTION = 1.2  # set on simulated cloth, with benchmarks/promised_rate.py
 _PLAIN_LOOKS_A_MEGAPIXEL, _PATTERNED_LOOKS_A_MEGAPIXEL = 3, 12
 
 
@@ -23,12 +24,14 @@ class Rule:
     least_level: float  # however even the teaching cloth, less than this is no defect
     rate_share: float  # of the recording rate
     outline_share: float  # regions grow down to this score
+    tail_peaks: int = 50  # a frame has few separate lines
 
 
 _PAPERS_RULE = Rule(4.0, 1, 0.6)  # in deviations
-_LINES_RULE, _PATHS_RULE, _BANDS_RULE = Rule(0.1, 0.1, 0.7), Rule(1.0, 0.1, 0.7), Rule(2.5, 0.1, 0.7)
+_LINES_RULE, _PATHS_RULE, _BANDS_RULE = (Rule(least, 0.2, 0.7, 18) for least in (0.1, 1.0, 2.5))
 RULES = {
-    "segmenter": Rule(12.0, 0.7, 0.7),
+    "segmenter": Rule(10.5, 0.6, 0.7),
+    "specks": Rule(7.2, 0.6, 0.7),
     "mscdae": _PAPERS_RULE,
     "ncsr": _PAPERS_RULE,
     "fused": _PAPERS_RULE,
@@ -54,8 +57,14 @@ def second_look_level(frames: Sequence[Peaks], is_plain: bool) -> float:
     return fit_tail(frames, max(10, round(rate * sum(frame.megapixels for frame in frames)))).start
 
 
+def _cautious_tail(frames: Sequence[Peaks], peaks: int) -> Tail:
+    """The slope is uncertain, and rare kinds of place are missing from a few frames: both make the far tail heavier."""
+    tail = fit_tail(frames, peaks)
+    return replace(tail, scale=tail.scale * _TAIL_CAUTION)
+
+
 def calibration_of(name: str, frames: Sequence[Peaks], manifest: Manifest, tail: Tail | None = None) -> Calibration:
-    rule, tail = RULES[name], tail or fit_tail(frames)
+    rule, tail = RULES[name], tail or _cautious_tail(frames, RULES[name].tail_peaks)
     base = float(np.median([frame.usual for frame in frames]))
     level = max(tail.level(recording_rate(frames, manifest.mm_per_px) * rule.rate_share), rule.least_level, base + 1e-3)
     outline = base + rule.outline_share * (level - base)

@@ -35,7 +35,7 @@ def entries_for(bundle: Bundle, picture: np.ndarray, box: Box, mm_per_px: float 
     for down, across in product(_SHIFTS_PX, _SHIFTS_PX):
         top, left = max(0, y - _CONTEXT_PX) + down, max(0, x - _CONTEXT_PX) + across
         window = np.s_[top : max(y + height, top) + _CONTEXT_PX, left : max(x + width, left) + _CONTEXT_PX]
-        if min(cloth.flat[window].shape) < 32:
+        if min(cloth.flat[window].shape) < 48:
             raise InputError("the place lies outside the cloth in its picture")
         view = view_of(replace(cloth, flat=cloth.flat[window], pixels=cloth.pixels[window]), bundle)
         for level in PATCH_LEVELS:

@@ -18,12 +18,12 @@ from edge_inspector.teaching.clusters import Clusters
 
 NETWORKS_FOLDER = Path(__file__).with_name("networks")
 _NAMES = (*PATCH_NAMES, *KEY_NAMES)
-_PLAIN_ENTRIES = dict(zip(_NAMES, (32, 64, 96, 192, 384), strict=True))
-_PATTERNED_ENTRIES = dict(zip(_NAMES, (256, 512, 384, 1024, 2048), strict=True))
+_PLAIN_ENTRIES = dict(zip(_NAMES, (32, 64, 32, 96, 192, 384), strict=True))
+_PATTERNED_ENTRIES = dict(zip(_NAMES, (256, 512, 512, 384, 1024, 2048), strict=True))
 _PLAIN_WINDOWS, _PATTERNED_WINDOWS = 400, 900
 _SAMPLES_AN_ENTRY, _LEAST_SAMPLES, _MOST_SAMPLES = 150, 24_000, 60_000
 _VARIED_SHARE, _DRAWN_OUT_SHARE = 0.5, 0.15
-_TONE_KEPT = {1: 0.5, 2: 1.0}  # of a patch's mean
+_TONE_KEPT = {1: 0.5, 2: 1.0, 3: 1.0}  # of a patch's mean
 _EVENING = 1.0  # the less, the more evenly
 _PLAIN_RANK, _PATTERNED_RANK = 8, 14
 _MOST_COLOUR_GAIN = 3.0

@@ -11,7 +11,7 @@ from edge_inspector.detection.grid import CELL_PX
 from edge_inspector.detection.pooling import sparse_median
 
 TAIL_PEAKS, _PEAKS_KEPT = 30, 100
-_PEAK_WINDOW = np.ones((9, 9), np.uint8)  # peaks closer than this many cells are one
+_APART_CELLS, _APART_ALONG_A_LINE_CELLS = 9, 129  # closer peaks are one
 
 
 @dataclass(frozen=True)
@@ -28,11 +28,14 @@ class Peaks:
         return float(self.heights[0])
 
 
-def find_peaks(evidence: np.ndarray, hidden: np.ndarray | None = None) -> Peaks:
+def find_peaks(evidence: np.ndarray, hidden: np.ndarray | None = None, source: str = "") -> Peaks:
+    window = [_APART_ALONG_A_LINE_CELLS if source.startswith(way) else _APART_CELLS for way in ("column", "row")]
     if hidden is not None:
         evidence = np.where(hidden, np.float32(0), evidence)
     # Equal heights count once: they are a plateau.
-    heights = np.unique(evidence[evidence >= cv2.dilate(evidence, _PEAK_WINDOW)])[::-1][:_PEAKS_KEPT].copy()
+    heights = np.unique(evidence[evidence >= cv2.dilate(evidence, np.ones(window, np.uint8))])[::-1][
+        :_PEAKS_KEPT
+    ].copy()
     across, down = cv2.minMaxLoc(evidence)[3]
     place_px = (down * CELL_PX, across * CELL_PX)
     return Peaks(heights, place_px, sparse_median(evidence), evidence.size * CELL_PX**2 / 1e6)
@@ -51,7 +54,8 @@ class Tail:
 
 def fit_tail(frames: Sequence[Peaks], count: int = TAIL_PEAKS) -> Tail:
     """Peaks over a threshold: the scale is the mean excess of the highest `count` over the next."""
-    heights = np.sort(np.concatenate([frame.heights for frame in frames]))[::-1][: count + 1]
+    heights = np.sort(np.concatenate([frame.heights for frame in frames]))[::-1]
+    heights = heights[: min(count, max(5, len(heights) // 3)) + 1]
     count = max(1, len(heights) - 1)
     scale = max(float(heights[:count].mean() - heights[-1]), 1e-3)
     return Tail(float(heights[-1]), scale, count / sum(frame.megapixels for frame in frames))

@@ -27,7 +27,7 @@ from edge_inspector.teaching.trial import faintest_defects, trial_pieces, try_or
 
 _MOST_REMEMBERED_FRAMES = 150
 _OVERLAP_FRAMES = 12  # from so many, a frame's neighbours are forgotten with it: they may show the same cloth
-_FIRST_LOOK = 5.0  # before its level is known, the network looks at everything above this
+_FIRST_LOOK = 5.5  # before its level is known, the network looks at everything above this
 _VOUCHED_SCORE = 0.7
 
 
@@ -74,7 +74,8 @@ class Learner:
             (cloth, hidden), maps = self.frames.read(photo), dict[str, np.ndarray]()
             evidence = comparer(cloth, maps, hidden, self.remembered.without(self.unseen_by(photo)))
             return {
-                name: find_peaks(values, hidden) for name, values in (evidence | {"patches": maps["patches"]}).items()
+                name: find_peaks(values, hidden, name)
+                for name, values in (evidence | {"patches": maps["patches"]}).items()
             }
 
         found = list(self.frames.each("thresholds", peaks_of, photos))

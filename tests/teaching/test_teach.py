@@ -17,6 +17,7 @@ from edge_inspector.errors import InputError
 from edge_inspector.imaging.images import write_image
 from edge_inspector.simulation.faults import DRAWN_KINDS, plant
 from edge_inspector.simulation.stills import MM_PER_PX, still_frame
+from edge_inspector.simulation.weave import Weave
 from edge_inspector.teaching.calling_false import entries_for
 from edge_inspector.teaching.options import Options
 from edge_inspector.teaching.teach import teach
@@ -156,10 +157,9 @@ def test_places_called_false_are_not_enough_to_teach_from(tmp_path):
     assert "ordinary good cloth" in call("teach", tmp_path / "good", "--out", tmp_path / "b").stderr
 
 
-@pytest.mark.parametrize("style", ["tartan"])
-def test_patterned_cloth_teaches_with_no_question_and_its_defects_are_found(tmp_path, style):
+def test_a_tartan_teaches_with_no_question_and_its_defects_are_found(tmp_path):
     def frame(seed, defects=()):
-        return still_frame(style, (512, 384), seed, defects, colour=True, mm_per_px=0.2)
+        return still_frame("tartan", (512, 384), seed, defects, colour=True, mm_per_px=0.2)
 
     bundle = teach(fill(tmp_path, (frame(seed)[0] for seed in range(100, 120)), 0.2), Options()).bundle
     inspector = Inspector(bundle)
@@ -167,3 +167,5 @@ def test_patterned_cloth_teaches_with_no_question_and_its_defects_are_found(tmp_
     assert [inspector.inspect(frame(seed)[0]).verdict for seed in range(8)] == ["good"] * 8
     for kind in ("hole", "stain", "broken_end", "wrong_pick"):
         assert is_found(inspector, *frame(3, [plant(kind, 46, 51)])), kind
+    middle_mm, width_mm = min(Weave("tartan", 512, 0.2, 3, True).stripes_mm()[1:-1], key=lambda stripe: stripe[1])
+    assert is_found(inspector, *frame(3, [plant("lost_stripe", 38, middle_mm, width_mm=width_mm + 1, length_mm=999)]))
