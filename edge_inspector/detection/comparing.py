@@ -20,6 +20,7 @@ from edge_inspector.detection.workers import PerThread, Workers
 _PATCHES_A_BAND = 16384
 _MOST_DRIFT = 1.6  # of the taught distance; past it the frame's own median is itself a defect
 _BLUR_CELLS = 0.6
+_BROAD_REACH = np.ones((9, 9), np.uint8)  # the coarsest patches see so many cells farther
 _USUAL_LOGIT = -3.0
 _SPECKS_TO_AREAS = 1.55  # the ratio of the two sums' spreads on good cloth
 _LEAST_WINDOWS, _WINDOWS_A_MEGAPIXEL = 2, 10  # bounds the time that a frame full of defects takes
@@ -96,7 +97,8 @@ class Comparer:
         if self._called_false and any(map(np.any, matches)):
             skipped = excused_cells((fine, coarse), matches[:2]) | (False if hidden is None else hidden)
         if skipped is not None:
-            fine[skipped] = coarse[skipped] = broad[skipped] = 0
+            fine[skipped] = coarse[skipped] = 0
+            broad[cv2.dilate(skipped.view(np.uint8), _BROAD_REACH) > 0] = 0
         # Two sums, each with a threshold of its own: in one, the coarse levels would drown a speck.
         areas = _blurred(cv2.scaleAdd(fine, 0.5, coarse) + broad)
         specks = _blurred(cv2.scaleAdd(coarse, 0.4, fine))

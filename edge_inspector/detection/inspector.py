@@ -17,7 +17,7 @@ from edge_inspector.detection.dust import Covers
 from edge_inspector.detection.edges import Selvedges
 from edge_inspector.detection.evidence import evidence_for, sources_of
 from edge_inspector.detection.firming import Firming
-from edge_inspector.detection.grid import cells_to_pixels
+from edge_inspector.detection.grid import CELL_PX, cells_to_pixels
 from edge_inspector.detection.regions import find_regions, part_above, suspect_cells
 from edge_inspector.detection.rescaling import Rescaler, at_frame_scale
 from edge_inspector.detection.results import Box, Inspection
@@ -149,6 +149,9 @@ class Inspector:
     def _scores(self, cloth: Cloth, maps: dict[str, np.ndarray], hidden: np.ndarray | None) -> np.ndarray:
         evidence = self._evidence(cloth, maps, hidden)
         scores = reduce(np.maximum, (scoring.to_scores(evidence[name], c) for name, c in self._calibrations.items()))
+        for x, y, width, height in cloth.bare:  # a tear may be as bright as the cloth
+            cells = np.s_[y // CELL_PX : (y + height) // CELL_PX, x // CELL_PX : (x + width) // CELL_PX]
+            scores[cells] = max(scores.max(), UNINSPECTABLE_SCORE)
         if hidden is not None:
             scores[hidden] = 0
         return scores

@@ -40,6 +40,7 @@ def _path_strengths(evidence: np.ndarray) -> np.ndarray:
     rows = max(1, len(evidence) // _PATH_STEP_CELLS)
     capped = np.minimum(cv2.blur(evidence, (2, 1)), _MOST_A_CELL)
     steps = cv2.resize(capped[: rows * _PATH_STEP_CELLS], (evidence.shape[1], rows), interpolation=cv2.INTER_AREA)
+    steps[:, :_RIM] = steps[:, -_RIM:] = 0
     down, up = steps.copy(), steps.copy()
     for _ in range(_PATH_STEPS if rows > 1 else 0):
         cv2.add(steps[1:], cv2.dilate(down[:-1], _SIDESTEP), dst=down[1:])

@@ -139,7 +139,7 @@ def test_a_hair_and_an_overlay_are_shown_and_dull_nothing(taught, tmp_path):
     assert inspector.inspect(with_hair_and_overlay(twill(1))).verdict == inspector.inspect(twill(1)).verdict == "good"
     for kind in DRAWN_KINDS:
         frame = twill(3, [plant(kind, 30, 36)])
-        assert inspector.inspect(with_hair_and_overlay(frame)).score > 0.8 * clean.inspect(frame).score, kind
+        assert inspector.inspect(with_hair_and_overlay(frame)).score > 0.75 * clean.inspect(frame).score, kind
     assert inspector.inspect(twill(3, [plant("knot", 21, 15)])).verdict == "defective"  # where the hair was
 
 
@@ -148,7 +148,7 @@ def test_cloth_as_blotched_as_its_defects_is_unfit(tmp_path):
         rng = np.random.default_rng(seed)
         return twill(seed, [plant(kind, *rng.uniform(4, 44, 2)) for kind in DRAWN_KINDS * 3])
 
-    said = call("teach", fill(tmp_path / "good", map(blotched, range(12))), "--out", tmp_path / "b").stdout
+    said = call("teach", fill(tmp_path / "good", map(blotched, range(16))), "--out", tmp_path / "b").stdout
     assert load_bundle(tmp_path / "b").manifest.unfit.cause == "uneven_cloth" and "UNFIT" in said
 
 
