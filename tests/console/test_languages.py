@@ -15,7 +15,7 @@ from tests.console.browser import PHONE, PHONE_ON_ITS_SIDE, TABLET, touch
 MISFITS = r"""() => {
     const main = document.querySelector("main");
     const found = main.scrollWidth > main.clientWidth || document.body.scrollWidth > innerWidth ? ["the page"] : [];
-    for (const node of document.querySelectorAll("button, .button, nav, dd, #banner")) {
+    for (const node of document.querySelectorAll("button, .button, nav, dd, #banner, .defect > *")) {
         const spills = node.scrollWidth > node.clientWidth + 1 || node.scrollHeight > node.clientHeight + 4;
         if (spills) found.push(node.textContent);
     }
@@ -57,6 +57,9 @@ def test_the_tablet_chooses_and_remembers_its_language(browser, box):
         expect(page.locator("#state")).to_have_text("Telar parado")
         expect(page.locator("#faults")).to_have_text(re.compile("^Suciedad en la lenteLimpie la lente"))
         expect(page.locator("#last-defect-title")).to_have_text("Agujero, n.º 1, 2,40 m")
+        expect(page.locator(".translation")).to_have_text("Español: traducción automática")
+        touch(page, "Rollo", "link")
+        expect(page.locator("#roll-defects")).to_have_text("1 (2 puntos)")
         touch(page, "Rearrancar el telar")
         expect(page.locator("#message")).to_have_text("El telar sigue parado hasta que se resuelva la avería.")
         offered = ["English", "Español (traducción automática)", "Türkçe (makine çevirisi)", "中文 (机器翻译)"]
@@ -64,7 +67,7 @@ def test_the_tablet_chooses_and_remembers_its_language(browser, box):
         page.select_option(".language", "zh")
         expect(page.locator("#state")).to_have_text("已停机")
         page.reload()
-        expect(page.locator("#now-grade")).to_have_text("✓ 合格")
+        expect(page.locator("#roll-grade")).to_have_text("✓ 合格")
 
 
 @pytest.mark.parametrize("language", ["en", "es", "tr"])

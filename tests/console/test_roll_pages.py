@@ -199,8 +199,8 @@ def test_construction_is_plotted_and_a_shade_in_doubt_holds_the_roll_until_it_is
                 made.insert("readings", roll_id=1, camera="camera", along_mm=along_mm, **reading)
         made.defect(1, 70_000, length_mm=2000, kind="shade", action="doubt")
     page.goto(f"{box.address}#roll")
-    expect(page.locator(".plot")).to_have_text(
-        ["Picks a cm20.0Allowed: 19.2 to 20.8. It went outside.", "Shade1%Allowed: -8% to 8%."]
+    expect(page.locator(".plot > :is(.heading, p)")).to_have_text(
+        ["Picks a cm20.0", "Allowed: 19.2 to 20.8. It went outside.", "Shade1%", "Allowed: -8% to 8%."]
     )
     expect(page.locator("#construction")).to_contain_text("Not measured: Ends a cm, Skew")
     expect(page.locator("#roll-grade")).to_contain_text("Incomplete")

@@ -31,7 +31,7 @@ function view() {
     banner(),
     isLive && page !== now && faultStrip(status),
     // While the link is down the page stays, unseen, so that a moment's loss does not empty what is being typed.
-    main({ key: location.hash, class: !isLive && "unseen" }, status && section({ id: `page-${pageName()}` }, page.view(own, data, status))),
+    main({ key: location.hash, class: !isLive && "unseen" }, status && section({ id: `page-${pageName()}` }, page.view(own, data, status)), machineNote()),
     state.message && message(state.message),
     link === "signed out" ? signIn() : state.dialog?.view(state.dialog),
   ];
@@ -53,6 +53,11 @@ function languageChoice() {
   const choose = ({ target: { value } }) => act("language", () => chooseLanguage(value));
   const offer = ([code, { name, note }]) => option({ value: code, lang: code }, note ? `${name} (${note})` : name);
   return select({ class: "language", "aria-label": t("Language"), value: language, oninput: choose }, Object.entries(languages).map(offer));
+}
+
+function machineNote() {
+  const { name, note } = languages[language];
+  return note && p({ class: "quiet translation" }, `${name}: ${note}`);
 }
 
 const message = ({ text, isError }) =>

@@ -54,6 +54,7 @@ function plot({ quantity, camera, steps }, roll, namesCamera) {
     { key: `${quantity} ${camera}`, class: isOut ? "plot out" : "plot" },
     heading(span(title, namesCamera && camera && [" (", bdi(camera), ")"]), strong(format(last.last))),
     svg({ viewBox: `0 0 ${PLOT.width} ${PLOT.height}`, preserveAspectRatio: "none", role: "img", "aria-label": title }, path({ class: "band", d: band.join("") }), path({ class: "line", d: line.join("") })),
+    div({ class: "axis" }, [0, 0.5, 1].map((share) => span(along(share * roll.length_mm, roll.rules.unit)))),
     quiet(t("Allowed: {low} to {high}.", { low: format(last.low), high: format(last.high) }), isOut && [" ", strong(t("It went outside."))]),
   );
 }

@@ -158,7 +158,7 @@ const snapshot = (defect) =>
   picture(data[`snapshot ${defect.id}`], t("Picture of defect {id}", defect), defect.added_by_hand ? t("Added by hand") : defect.has_snapshot ? "" : t("No picture kept"));
 
 /** Long, and on the roll that is still being woven. */
-const isRunning = (defect, roll) => !roll.ended_at && !defect.signed_off && !defect.added_by_hand && defect.length_mm > RUNNING_MM;
+const isRunning = (defect, roll) => !roll.ended_at && !defect.signed_off && !defect.added_by_hand && defect.standing === "counts" && defect.length_mm > RUNNING_MM;
 
 const pointChoices = () => new Map([["", t("By the rules")], ...[0, 1, 2, 3, 4].map((count) => [`${count}`, points(count)])]);
 

@@ -6,7 +6,7 @@ import { kindName, percent, rateTitle } from "../terms.js";
 import { tags } from "../view.js";
 import { number, t, usesDecimalComma, when } from "../words.js";
 
-const { a, bdi, div, dl, h2, h3, meter, small, table, td, th } = tags;
+const { a, bdi, div, dl, h2, h3, progress, small, table, td, th } = tags;
 const MOST_DAYS_SHOWN = 62;
 
 /** `today` is the mill's, which goes on until its night shift ends. */
@@ -57,7 +57,7 @@ const totals = (total) =>
 
 function ranking(kinds) {
   const line = ({ kind, defects, points, share_percent, stops, stopped_s }) =>
-    row(td, costName(kind), [meter({ value: (share_percent ?? 0) / 100 }), percent(share_percent ?? 0, 0)], points, defects, stops ? `${stops}\u00a0(${minutes(stopped_s)})` : 0);
+    row(td, costName(kind), [progress({ value: (share_percent ?? 0) / 100 }), percent(share_percent ?? 0, 0)], points, defects, stops ? `${stops}\u00a0(${minutes(stopped_s)})` : 0);
   return div(
     { class: "card" },
     h3(t("What costs the most")),

@@ -1,7 +1,7 @@
 // The Style page: the bundles, the sensitivity and the response to each kind. Its other cards have their own modules.
 
 import { Refusal, call, upload } from "../api.js";
-import { actions, changeButton, chooser, confirmButton, heading, numberField, numberOrNull, plainButton, quiet, row, submitButton, submitting, titled, trouble, typed } from "../controls.js";
+import { actions, changeButton, chooser, confirmButton, numberField, numberOrNull, plainButton, quiet, row, submitButton, submitting, titled, trouble, typed } from "../controls.js";
 import { act, redraw, say } from "../store.js";
 import { kindName, percent, rate, rateTitle, verdict } from "../terms.js";
 import { tags } from "../view.js";
@@ -125,7 +125,7 @@ function sensitivity(own, { whatIf }, { style, unit }) {
       oninput: ({ target }) => (own.sliding = target.valueAsNumber),
       onchange: () => (own.level = own.sliding),
     }),
-    heading(quiet(t("Finds fainter defects")), quiet(t("Fewer false alarms"))),
+    div({ class: "ends" }, quiet(t("Finds fainter defects")), quiet(t("Fewer false alarms"))),
     table(
       { id: "what-if" },
       whatIf && [
