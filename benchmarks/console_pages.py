@@ -10,7 +10,9 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from contextlib import closing
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import click
@@ -18,16 +20,20 @@ from playwright.sync_api import Browser
 
 from edge_inspector.cli.services import serve
 from edge_inspector.line.api import Picture
+from edge_inspector.records.database import open_for_writing
+from edge_inspector.reports.tally import tally_finished_rolls
 from edge_inspector.simulation.stills import still_frame
 from tests.console.browser import chromium
 from tests.console.client import Console
 from tests.console.stand_in import TWILL, StandInLine, settings_for
 from tests.reports.made_records import making
 
-# What shows that each page has its data. The roll's includes the map and every snapshot.
+ROLL_S = 8 * 3600
+# What shows that each page has its data. The roll's includes the map, the plots and every snapshot.
 LOADED = {
     "#now": "document.querySelector('#now-grade .verdict') && document.querySelector('#pictures img')?.naturalWidth",
-    "#roll": "[...document.querySelectorAll('#page-roll img')].filter((image) => image.naturalWidth).length == 13",
+    "#roll": "[...document.querySelectorAll('#page-roll img')].filter((image) => image.naturalWidth).length == 13"
+    " && document.querySelector('.plot')",
     "#rolls": "document.querySelector('#rolls a')",
     "#style": "document.querySelector('#what-if td') && document.querySelector('#styles div')",
     "#history": "document.querySelector('#breakdown')",
@@ -50,8 +56,21 @@ def make_records(folder: Path, rolls: int, defects: int) -> None:
                 size_mm = draw.choices([5, 100, 1500], [90, 9, 1])[0]
                 made.defect(roll, at_mm, size_mm, draw.uniform(0, 990), draw.uniform(1, 4), pictured=is_last)
                 made.candidate(roll, draw.uniform(0, length_mm), draw.uniform(0.7, 1))
-            if not is_last:
-                made.end(roll)
+            ended_at = time.time() - (rolls - 1 - index) * ROLL_S
+            made.insert("woven", roll_id=roll, style="twill", at=ended_at, length_mm=length_mm)
+            made.execute("UPDATE defects SET found_at = ? WHERE roll_id = ?", (ended_at, roll))
+            times = ended_at - ROLL_S, None if is_last else ended_at
+            made.execute("UPDATE rolls SET started_at = ?, ended_at = ? WHERE id = ?", (*times, roll))
+        for along_mm, quantity in product(range(0, length_mm, 250), ("picks", "ends", "skew", "bow", "shade")):
+            figures = {"value": draw.gauss(0, 0.2), "low": -1, "high": 1}
+            made.insert("readings", roll_id=roll, quantity=quantity, camera="camera", along_mm=along_mm, **figures)
+
+
+def tally(folder: Path) -> None:
+    """As the line does with each roll that ends."""
+    with closing(open_for_writing(folder)) as records, records:
+        while records.execute("SELECT 1 FROM rolls WHERE NOT tallied AND ended_at IS NOT NULL").fetchone():
+            tally_finished_rolls(records)
 
 
 def slowest_and_median(work: Callable[[], object], repeats: int) -> str:
@@ -94,6 +113,7 @@ def main(sizes: tuple[tuple[int, int], ...], repeats: int) -> None:
         for rolls, defects in sizes or ((10, 100), (1000, 10_000)):
             with tempfile.TemporaryDirectory() as name:
                 make_records(Path(name), rolls, defects)
+                tally(Path(name))
                 print(f"{rolls} rolls, {defects} defects on the last")
                 time_console(browser, Path(name), rolls, repeats)
                 command = [sys.executable, "-m", "edge_inspector", "report", "--records", name, f"--out={name}/a.html"]
