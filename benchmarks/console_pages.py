@@ -22,6 +22,7 @@ from edge_inspector.cli.services import serve
 from edge_inspector.line.api import Picture
 from edge_inspector.records.database import open_for_writing
 from edge_inspector.reports.tally import tally_finished_rolls
+from edge_inspector.settings.grading import GradingRules
 from edge_inspector.simulation.stills import still_frame
 from tests.console.browser import chromium
 from tests.console.client import Console
@@ -69,7 +70,8 @@ def make_records(folder: Path, rolls: int, defects: int) -> None:
 def tally(folder: Path) -> None:
     """As the line does with each roll that ends."""
     with closing(open_for_writing(folder)) as records, records:
-        while records.execute("SELECT 1 FROM rolls WHERE NOT tallied AND ended_at IS NOT NULL").fetchone():
+        records.execute("UPDATE rolls SET rules = ? WHERE ended_at NOT NULL", (GradingRules().model_dump_json(),))
+        while records.execute("SELECT 1 FROM rolls WHERE NOT tallied AND ended_at NOT NULL").fetchone():
             tally_finished_rolls(records)
 
 

@@ -21,7 +21,7 @@ NOTE = "The console's words. Keep each {name} as it is."
 def english_words() -> Catalog:
     found = Catalog(project="fabric-inspector", version="", copyright_holder="")
     options = {"**.js": {"parse_template_string": True}}
-    for _, _, words, _, _ in extract_from_dir(LOCALES.parent, SOURCES, options, KEYWORDS):  # type: ignore[arg-type]
+    for _, _, words, _, _ in extract_from_dir(LOCALES.parent, SOURCES, options, KEYWORDS):
         found.add(words)
     for _, _, words, _, _ in extract_from_dir(LOCALES.parent, SOURCES[:1], keywords={"Refusal": (1,)}):
         found.add(words)
