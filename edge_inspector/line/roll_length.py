@@ -114,7 +114,7 @@ class RollLength:
         before_mm = self._coverage.roll.length_mm
         resume_mm = self._coverage.skip_unknown_length(upset.stood_since_cut)
         self._sensors.travel.shift(resume_mm - min(self._rears_mm(shot)))
-        if not self._coverage.roll.length_mm:
-            self._coverage.start_at(max(self._rears_mm(shot)))
+        if not self._coverage.roll.length_mm:  # what is in view had come before the cut
+            self._coverage.start_at(max(watch.view_at(self._position_mm(shot)).end_mm for watch in self._watches))
         elif upset.by_restart:
             self._health.note_restart(before_mm)

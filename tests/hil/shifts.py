@@ -257,9 +257,10 @@ class Shift:
             if graded.unknown_lengths:
                 assert graded.grade.verdict in ("incomplete", "not inspected"), about
                 continue
-            assert abs(graded.roll.length_mm - (end_mm - head_mm)) < 2 * SLACK_MM + 0.01 * end_mm, (
-                f"{about}: its length"
-            )
+            # After an unknown length, the cloth that is in view may be counted on both rolls.
+            doubled_mm = 40 + VIEW_MM if number > 1 and self.hil.graded(number - 1).unknown_lengths else 0
+            excess_mm, slack_mm = graded.roll.length_mm - (end_mm - head_mm), 2 * SLACK_MM + 0.01 * end_mm
+            assert -slack_mm < excess_mm < slack_mm + doubled_mm, f"{about}: its length"
             assert len(set(recorded)) == len(recorded), f"{about}: a hole is counted twice"
             for along_mm, _ in recorded:
                 assert head_mm - SLACK_MM < along_mm < end_mm + SLACK_MM, f"{about}: a hole of another roll"

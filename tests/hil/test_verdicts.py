@@ -52,7 +52,7 @@ def test_a_roll_that_ends_blind_has_an_unknown_length_and_the_next_has_only_its_
         hil.stop()
         next_roll = hil.graded(2)
         assert (hil.verdict(1), next_roll.grade.verdict) == ("incomplete", "incomplete" if runs_on_blind else "pass")
-        assert runs_on_blind or (next_roll.gaps, next_roll.roll.length_mm) == ([], pytest.approx(368, abs=10))
+        assert runs_on_blind or (next_roll.gaps, next_roll.roll.length_mm) == ([], pytest.approx(320, abs=10))
 
 
 def test_cloth_that_passes_a_failing_detector_is_on_its_roll(tmp_path, bundle_path, monkeypatch):
