@@ -9,7 +9,7 @@ demo: .venv/installed
 
 test: .venv/installed programs $(BIN)/prometheus
 	$(BIN)/python -c 'import gi' 2>/dev/null || $(BIN)/pip install --quiet --editable '.[genicam]'
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/installed
 	$(BIN)/ruff check .

@@ -24,7 +24,7 @@ from benchmarks.console_pages import make_records
 from edge_inspector.cli.services import serve
 from edge_inspector.detection.bundle import load_bundle, save_bundle
 from edge_inspector.line.line import shorten_pauses
-from edge_inspector.simulation.faults import plant
+from edge_inspector.simulation.defects import plant
 from tests.console.client import Console
 from tests.hil.harness import simulated_line
 
@@ -92,10 +92,10 @@ def run_clients(address: str, load: str, ready: Any, rounds: Any) -> None:
 
 def measure(folder: Path, bundle: Path, load: str, marks: int) -> str:
     make_records(folder / "records", rolls=1, defects=10_000)
-    faults = [plant("hole", 1000 + SPACING_MM * index, 20 + index * 7 % 56) for index in range(marks)]
+    defects = [plant("hole", 1000 + SPACING_MM * index, 20 + index * 7 % 56) for index in range(marks)]
     spawn = multiprocessing.get_context("spawn")
     ready, rounds = spawn.Event(), spawn.Value("i")
-    with simulated_line(folder, bundle, faults, real_clock=True, **RIG) as hil:
+    with simulated_line(folder, bundle, defects, real_clock=True, **RIG) as hil:
         shorten_pauses()
         roll_id = hil.line.new_roll()
         with serve(hil.settings, hil.line) as address:
@@ -107,7 +107,7 @@ def measure(folder: Path, bundle: Path, load: str, marks: int) -> str:
             clients.start()
             try:
                 hil.run_until(ready.is_set, 60)
-                hil.run_to(faults[-1].along_mm + 500, SPEED_MM_PER_S)
+                hil.run_to(defects[-1].along_mm + 500, SPEED_MM_PER_S)
                 hil.halt()
             finally:
                 clients.kill()

@@ -30,7 +30,7 @@ from edge_inspector.line.style import Style
 from edge_inspector.settings.planning import plan_rigs
 from edge_inspector.settings.schema import Settings
 from edge_inspector.simulation.cloth import Cloth
-from edge_inspector.simulation.faults import scatter
+from edge_inspector.simulation.defects import scatter
 from edge_inspector.simulation.line_sensor import LineSensor
 from edge_inspector.simulation.optics import Optics
 from edge_inspector.simulation.rig import Rig
@@ -161,7 +161,7 @@ def narrow_the_detector(lane_mm, first_camera):
 def main(bundle, cameras, seconds, speed_m_per_min, threads, lane_mm):
     length_mm = seconds * speed_m_per_min * 1000 / 60
     drawn = DrawnCloth(scatter(500, 2000, math.ceil((length_mm - 1800) / 2000), [(10, lane_mm or WIDTH_MM)]))
-    drawn.cloth.faults += drawn.defects
+    drawn.cloth.defects += drawn.defects
     with tempfile.TemporaryDirectory() as folder:
         settings = make_settings(cameras == "line-scan", bundle, Path(folder), threads)
         if lane_mm:

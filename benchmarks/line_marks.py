@@ -1,4 +1,4 @@
-"""The marks' error with and without an encoder, through stops and reversals; then the faintest 2 mm faults marked.
+"""The marks' error with and without an encoder, through stops and reversals; then the faintest 2 mm defects marked.
 
 python -m benchmarks.line_marks BUNDLE
 """
@@ -6,7 +6,7 @@ python -m benchmarks.line_marks BUNDLE
 import click
 
 from benchmarks.line_rig import benchmark_line, bundle_argument, describe_marks
-from edge_inspector.simulation.faults import plant, scatter
+from edge_inspector.simulation.defects import plant, scatter
 
 FRAMES_PER_S = {0.3: 1, 5: 8, 30: 20}  # by m/min
 
@@ -18,7 +18,7 @@ def measure_errors(bundle, m_per_min, source):
         "cloth": {"top_speed_m_per_min": m_per_min},
         "travel": {"source": source},
     }
-    with benchmark_line(bundle, faults=scatter(150, 130, 24, [(0, 96)]), **rig) as hil:
+    with benchmark_line(bundle, defects=scatter(150, 130, 24, [(0, 96)]), **rig) as hil:
         for stop_mm in (700, 1500, 2300, 3100):
             hil.run_to(stop_mm, speed)
             hil.halt(2)
@@ -30,11 +30,11 @@ def measure_errors(bundle, m_per_min, source):
 
 
 def measure_faint(bundle, kind, contrast):
-    faults = [plant(kind, 100 + 70 * n, 10 + 8 * n, width_mm=2, length_mm=2, contrast=contrast) for n in range(10)]
-    with benchmark_line(bundle, faults=faults) as hil:
+    defects = [plant(kind, 100 + 70 * n, 10 + 8 * n, width_mm=2, length_mm=2, contrast=contrast) for n in range(10)]
+    with benchmark_line(bundle, defects=defects) as hil:
         hil.run_to(1100, 500)
         rows = hil.rows("defects")
-        recorded = sum(any(row["start_mm"] - 5 < one.along_mm < row["end_mm"] + 5 for row in rows) for one in faults)
+        recorded = sum(any(row["start_mm"] - 5 < one.along_mm < row["end_mm"] + 5 for row in rows) for one in defects)
         return f"2 mm {kind}, contrast {contrast}: {recorded} of 10 recorded, {len(hil.score().errors_mm)} marked"
 
 

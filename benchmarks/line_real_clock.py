@@ -12,7 +12,7 @@ import numpy as np
 
 from benchmarks.line_rig import benchmark_line, bundle_argument, describe_marks
 from edge_inspector.line.line import shorten_pauses
-from edge_inspector.simulation.faults import scatter
+from edge_inspector.simulation.defects import scatter
 
 SPEED_MM_PER_S = 500
 RIG = {
@@ -28,9 +28,9 @@ RIG = {
 @click.option("--detector")
 def main(bundle, seconds, detector):
     length_mm = seconds * SPEED_MM_PER_S
-    faults = scatter(300, 200, (length_mm - 800) // 200, [(0, 182)])
+    defects = scatter(300, 200, (length_mm - 800) // 200, [(0, 182)])
     detection = {"threads": None, "detector": detector}
-    with benchmark_line(bundle, faults=faults, real_clock=True, detection=detection, **RIG) as hil:
+    with benchmark_line(bundle, defects=defects, real_clock=True, detection=detection, **RIG) as hil:
         shorten_pauses()
         delays_s = set()
 

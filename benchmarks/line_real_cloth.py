@@ -1,10 +1,10 @@
-"""Photographs as the cloth: faults marked, missed and falsely marked.
+"""Photographs as the cloth: defects marked, missed and falsely marked.
 
     python -m benchmarks.line_real_cloth FABRICS BUNDLES
 
 FABRICS holds sets in the MVTec layout, and BUNDLES a NAME.bundle for each, taught on its train/good. The test
 photographs are laid end to end, a good one after each defective one, at a nominal 0.25 mm a pixel. A mark counts for a
-fault if it lands within 5 mm of the rows of its mask, or of its photograph where there is no mask. Photographs do not
+defect if it lands within 5 mm of the rows of its mask, or of its photograph where there is no mask. Photographs do not
 continue each other, so false marks for a defect on a join are counted apart.
 """
 
@@ -22,7 +22,7 @@ MM_PER_PX = 0.25
 NEAR_MM = 5
 
 
-def fault_span_mm(path, top_px, rows):
+def defect_span_mm(path, top_px, rows):
     mask_path = path.parents[2] / "ground_truth" / path.parent.name / f"{path.stem}_mask.png"
     marked = np.flatnonzero(read_image(mask_path).reshape(rows, -1).any(axis=1)) if mask_path.exists() else (0, rows)
     return (top_px + marked[0]) * MM_PER_PX - NEAR_MM, (top_px + marked[-1]) * MM_PER_PX + NEAR_MM
@@ -55,7 +55,7 @@ def measure(fabric, bundle, mark_level):
         unseen = sum(
             max(min(gap.end_mm, end_mm) - gap.start_mm, 0) * (gap.right_mm - gap.left_mm) for gap in hil.gaps()
         ) / (end_mm * columns * MM_PER_PX)
-    spans = [fault_span_mm(path, top, rows) for path, top in zip(paths, cloth.tops_px, strict=False) if path in bad]
+    spans = [defect_span_mm(path, top, rows) for path, top in zip(paths, cloth.tops_px, strict=False) if path in bad]
     marked = sum(any(start <= mm <= end for mm in marks_mm) for start, end in spans)
     false_mm = [mm for mm in marks_mm if not any(start <= mm <= end for start, end in spans)]
     joins_mm = (np.array(cloth.tops_px) + JOIN_ROWS / 2) * MM_PER_PX

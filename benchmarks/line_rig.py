@@ -30,9 +30,9 @@ def benchmark_line(bundle, **changes):
 def describe_marks(hil):
     score = hil.score()
     errors_mm = list(score.errors_mm.values()) or [float("nan")]
-    missed = ", ".join(sorted({fault.kind for fault in score.missed}))
+    missed = ", ".join(sorted({defect.kind for defect in score.missed}))
     return (
-        f"{len(score.errors_mm)} of {len(hil.rig.cloth.faults)} marked{f' (missed: {missed})' if missed else ''}, "
+        f"{len(score.errors_mm)} of {len(hil.rig.cloth.defects)} marked{f' (missed: {missed})' if missed else ''}, "
         f"{len(score.stray_mm)} stray; "
         f"error median {statistics.median(errors_mm):.1f} mm, largest {max(errors_mm):.1f} mm"
     )

@@ -11,7 +11,7 @@ from pathlib import Path
 import click
 
 from benchmarks.line_rig import benchmark_line, bundle_argument
-from edge_inspector.simulation.faults import plant
+from edge_inspector.simulation.defects import plant
 
 RIG = {
     "camera": {"width_px": 256, "height_px": 256, "frames_per_s": 45},
@@ -23,7 +23,7 @@ RIG = {
 
 def weave_ten_metres(hil):
     start_mm = hil.rig.loom.position_mm
-    hil.rig.cloth.faults[:] = [plant("hole", start_mm + 500 * number, 16) for number in range(1, 18)]
+    hil.rig.cloth.defects[:] = [plant("hole", start_mm + 500 * number, 16) for number in range(1, 18)]
     hil.run_to(start_mm + 5000)
     hil.run_mm(-100)
     hil.run_to(start_mm + 9300)

@@ -1,4 +1,4 @@
-"""How verdicts hold up in a real shed: changed light, frames that are wrong all over, edges and vast faults.
+"""How verdicts hold up in a real shed: changed light, frames that are wrong all over, edges and vast defects.
 
 usage: shed.py SETS BUNDLES [DETECTOR]
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import click
 
 from edge_inspector.imaging.images import write_image
-from edge_inspector.simulation.faults import plant
+from edge_inspector.simulation.defects import plant
 from edge_inspector.simulation.stills import MM_PER_PX, still_frame
 
 work_option = click.option(
@@ -46,9 +46,9 @@ def run(program, *arguments, cap_bytes=-1, status=0):
     return Run(seconds, megabytes, output)
 
 
-def frames(work, size, count, different=None, suffix=".png", faulty_every=0):
+def frames(work, size, count, different=None, suffix=".png", defective_every=0):
     """A folder of simulated twill. Past `different` frames, they are links to the earlier ones."""
-    folder = work / f"{size[0]}x{size[1]}-{count}-{faulty_every}{suffix.replace('.', '-')}"
+    folder = work / f"{size[0]}x{size[1]}-{count}-{defective_every}{suffix.replace('.', '-')}"
     folder.mkdir(parents=True, exist_ok=True)
     for number in range(count):
         path = folder / f"{number:05}{suffix}"
@@ -57,7 +57,7 @@ def frames(work, size, count, different=None, suffix=".png", faulty_every=0):
         if different and number >= different:
             os.link(folder / f"{number % different:05}{suffix}", path)
         else:
-            is_faulty = faulty_every and number % faulty_every == 0
-            faults = [plant("hole", size[1] * MM_PER_PX / 2, size[0] * MM_PER_PX / 2)] if is_faulty else []
-            write_image(path, still_frame("twill", size, 5000 + number, faults)[0])
+            is_defective = defective_every and number % defective_every == 0
+            defects = [plant("hole", size[1] * MM_PER_PX / 2, size[0] * MM_PER_PX / 2)] if is_defective else []
+            write_image(path, still_frame("twill", size, 5000 + number, defects)[0])
     return folder

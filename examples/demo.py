@@ -9,7 +9,7 @@ from pathlib import Path
 import click
 
 from edge_inspector.imaging.images import write_image
-from edge_inspector.simulation.faults import DRAWN_KINDS, plant
+from edge_inspector.simulation.defects import DRAWN_KINDS, plant
 from edge_inspector.simulation.stills import still_frame
 
 _CONFIG = "config/simulator.yaml"

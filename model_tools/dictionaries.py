@@ -32,7 +32,7 @@ def stretch_slope(darkest: float, median: float, lightest: float) -> float:
 
 
 def search_offsets(images: Sequence[np.ndarray], settings: NcsrLevel) -> np.ndarray:
-    """Where this cloth most often repeats, in opposite pairs. They lie beyond the patch, and so off a small fault."""
+    """Where this cloth most often repeats, in opposite pairs. They lie beyond the patch, and so off a small defect."""
     side = min(128, *(min(image.shape) for image in images))
     reach = max(min(40, side // 2 - 1), 2)
     power = sum(np.abs(np.fft.rfft2(high_pass(image[:side, :side]))) ** 2 for image in images)

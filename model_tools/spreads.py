@@ -15,7 +15,7 @@ from edge_inspector.detection.workers import all_cores
 
 GAMMA = 2  # Mei section 3.1.4
 _LEAST_DEVIATION = 0.3  # steps of int8: about what rounding leaves
-_LEAST_COLOUR_DEVIATION = 0.002  # a change of colour far too small to see is no fault, however even the cloth
+_LEAST_COLOUR_DEVIATION = 0.002  # a change of colour far too small to see is no defect, however even the cloth
 
 
 def _level_spreads(method: Mscdae | Ncsr, pieces: Sequence[Cloth]) -> np.ndarray:

@@ -1,5 +1,6 @@
 """The bundle that the tests share, taught by the real command on simulated cloth."""
 
+import fcntl
 import hashlib
 import json
 import subprocess
@@ -44,8 +45,10 @@ def bundle_path(request, tmp_path_factory):
     ):
         digest.update(source.read_bytes())
     path = request.config.cache.mkdir("bundles") / f"{digest.hexdigest()[:16]}.bundle"
-    if not path.exists():
-        _teach(tmp_path_factory.mktemp("good"), path)
+    with path.with_suffix(".lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # one of the tests' processes teaches it
+        if not path.exists():
+            _teach(tmp_path_factory.mktemp("good"), path)
     return path
 
 

@@ -42,14 +42,14 @@ def on_signals(handler: Callable[[int, Any], object] = signal.default_int_handle
 
 
 @contextmanager
-def open_board(settings: Settings, fast: bool = False, with_faults: bool = True) -> Iterator[Board]:
+def open_board(settings: Settings, fast: bool = False, with_defects: bool = True) -> Iterator[Board]:
     """A simulated loom stands until `start_loom`. One with defects goes on from where its last run left it."""
     if settings.simulation.enabled:
-        cloth, note = weave_cloth(settings, with_faults), settings.records.folder / "simulated-loom"
-        position_mm = resume_cloth(cloth, settings, note) if with_faults else None
+        cloth, note = weave_cloth(settings, with_defects), settings.records.folder / "simulated-loom"
+        position_mm = resume_cloth(cloth, settings, note) if with_defects else None
         with (
             Rig(settings, cloth, VirtualClock() if fast else Clock(), position_mm) as rig,
-            noting_position(rig, note) if with_faults else nullcontext(),
+            noting_position(rig, note) if with_defects else nullcontext(),
         ):
             yield rig
     else:

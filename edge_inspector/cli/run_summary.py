@@ -14,13 +14,13 @@ def summarise(status: LineStatus, rig: Rig | None) -> list[str]:
     ]
     if rig and (marker := rig.truth.outputs.marker) and not rig.truth.trial:
         passed_mm = rig.loom.position_mm - marker.distance_mm
-        due = [fault for fault in rig.cloth.faults if fault.start_mm < passed_mm + 30]
+        due = [defect for defect in rig.cloth.defects if defect.start_mm < passed_mm + 30]
         score = score_marks(due, rig.marks_mm)
-        for fault in due:
-            name = f"{fault.kind.replace('_', ' ')} at {fault.along_mm / 1000:.3f} m"
-            if fault in score.errors_mm:
-                lines.append(f"  {name}: marked, {score.errors_mm[fault]:.1f} mm off")
-            elif fault.end_mm < passed_mm - 100:
+        for defect in due:
+            name = f"{defect.kind.replace('_', ' ')} at {defect.along_mm / 1000:.3f} m"
+            if defect in score.errors_mm:
+                lines.append(f"  {name}: marked, {score.errors_mm[defect]:.1f} mm off")
+            elif defect.end_mm < passed_mm - 100:
                 lines.append(f"  {name}: NOT marked")
         lines.append(f"  marks away from any planted fault: {len(score.stray_mm)}")
     if status.style and counters.doubtful:

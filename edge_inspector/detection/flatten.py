@@ -9,7 +9,7 @@ import numpy as np
 
 from edge_inspector.detection.manifest import Tone
 
-STEPS_PER_DEVIATION = 16  # int8 then spans 8 deviations each way, so faults have room before they clip
+STEPS_PER_DEVIATION = 16  # int8 then spans 8 deviations each way, so defects have room before they clip
 BLACK_OFFSET = 8  # grey levels added before the logarithm, which would otherwise magnify noise in the shadows
 _MAX_SAMPLES = 32  # a side of the grid that the lighting is fitted on
 _PIXELS_AT_ONCE = 65536  # they stay in the processor's cache

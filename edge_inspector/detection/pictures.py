@@ -22,7 +22,7 @@ def overlay(frame: np.ndarray, inspection: Inspection) -> np.ndarray:
 
 
 def outline(picture: np.ndarray, mask: np.ndarray, colour: tuple[int, int, int], thickness: int = 1) -> None:
-    """In place, a little outside the mask so that a small fault stays visible."""
+    """In place, a little outside the mask so that a small defect stays visible."""
     contours, _ = cv2.findContours(cv2.dilate(mask, np.ones((7, 7), np.uint8)), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
     cv2.drawContours(picture, contours, -1, colour, thickness)
 

@@ -10,7 +10,7 @@ import numpy as np
 from edge_inspector.detection.flatten import shrink
 from edge_inspector.detection.grid import CELL_PX
 
-_MOST_DRIFT = 1.6  # of the taught strength; past it the frame's own median is itself a fault
+_MOST_DRIFT = 1.6  # of the taught strength; past it the frame's own median is itself a defect
 
 
 def sparse_median(values: np.ndarray) -> float:

@@ -11,7 +11,7 @@ from edge_inspector.detection.manifest import Axis
 
 PATCH_PX = 64
 CYCLES = np.arange(2, PATCH_PX // 2)  # a patch, for each band
-# Middle and corners, so that some patches miss even a large fault.
+# Middle and corners, so that some patches miss even a large defect.
 _PLACES = ((0.35, 0.35), (0.65, 0.65), (0.05, 0.02), (0.05, 0.98), (0.95, 0.02), (0.95, 0.98))
 
 

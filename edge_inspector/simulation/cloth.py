@@ -7,7 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from edge_inspector.simulation.changes import Change, altered_strip
-from edge_inspector.simulation.faults import YARN_KINDS, PlantedFault
+from edge_inspector.simulation.defects import YARN_KINDS, PlantedDefect
 from edge_inspector.simulation.weave import STRIP_ROWS, Weave
 
 
@@ -23,21 +23,21 @@ class Cloth:
     """Endless in both directions, so that a loom can run backwards past its start."""
 
     def __init__(
-        self, source: StripSource, faults: Iterable[PlantedFault] = (), changes: Iterable[Change] = ()
+        self, source: StripSource, defects: Iterable[PlantedDefect] = (), changes: Iterable[Change] = ()
     ) -> None:
         self.width_px = source.width_px
         self.mm_per_px = source.mm_per_px
-        self.faults = list(faults)
+        self.defects = list(defects)
         self.background: int = 12  # the grey level beyond a selvedge
         self._changes = list(changes)
         self._source = source
         self._strip = lru_cache(maxsize=12)(self._render)
 
-    def add(self, fault: PlantedFault | Change) -> None:
-        if isinstance(fault, Change):
-            self._changes.append(fault)
+    def add(self, defect: PlantedDefect | Change) -> None:
+        if isinstance(defect, Change):
+            self._changes.append(defect)
         else:
-            self.faults.append(fault)
+            self.defects.append(defect)
         self._strip.cache_clear()
 
     def view(self, top_px: int, rows: int, left_px: int, columns: int) -> np.ndarray:
@@ -55,24 +55,24 @@ class Cloth:
     def truth(self, top_px: int, rows: int, left_px: int, columns: int) -> np.ndarray:
         """The same rectangle as a mask: 255 on the planted defects."""
         mask = np.zeros((rows, columns), np.uint8)
-        for fault in self._faults_within(top_px, rows):
-            where, cover = fault.cover(mask.shape, top_px, left_px, self.mm_per_px)
+        for defect in self._defects_within(top_px, rows):
+            where, cover = defect.cover(mask.shape, top_px, left_px, self.mm_per_px)
             mask[where][cover >= 0.5] = 255
         return mask
 
-    def _faults_within(self, top_px: int, rows: int) -> list[PlantedFault]:
+    def _defects_within(self, top_px: int, rows: int) -> list[PlantedDefect]:
         middle_mm, half_mm = (top_px + rows / 2) * self.mm_per_px, (rows / 2 + 2) * self.mm_per_px
-        return [fault for fault in self.faults if abs(fault.along_mm - middle_mm) < half_mm + fault.length_mm]
+        return [defect for defect in self.defects if abs(defect.along_mm - middle_mm) < half_mm + defect.length_mm]
 
     def _render(self, index: int) -> np.ndarray:
         strip = altered_strip(self._woven, index, self._changes, self.mm_per_px, self.background)
-        for fault in self._faults_within(index * STRIP_ROWS, STRIP_ROWS):
-            if not (isinstance(self._source, Weave) and fault.kind in YARN_KINDS):
-                fault.draw(strip, index * STRIP_ROWS, self.mm_per_px)
+        for defect in self._defects_within(index * STRIP_ROWS, STRIP_ROWS):
+            if not (isinstance(self._source, Weave) and defect.kind in YARN_KINDS):
+                defect.draw(strip, index * STRIP_ROWS, self.mm_per_px)
         return strip
 
     def _woven(self, index: int) -> np.ndarray:
-        yarns = [fault for fault in self._faults_within(index * STRIP_ROWS, STRIP_ROWS) if fault.kind in YARN_KINDS]
+        yarns = [defect for defect in self._defects_within(index * STRIP_ROWS, STRIP_ROWS) if defect.kind in YARN_KINDS]
         if yarns and isinstance(self._source, Weave):
             return self._source.strip(index, yarns)
         return self._source.strip(index)

@@ -12,13 +12,13 @@ from edge_inspector.settings.saving import with_values
 from edge_inspector.settings.schema import Settings
 from edge_inspector.settings.text import Key
 from edge_inspector.simulation.cloth import Cloth, StripSource
-from edge_inspector.simulation.faults import scatter
+from edge_inspector.simulation.defects import scatter
 from edge_inspector.simulation.photographs import Photographs
 from edge_inspector.simulation.picamera2 import MOST_GAIN
 from edge_inspector.simulation.rig import Rig
 from edge_inspector.simulation.weave import Weave
 
-_FAULTY_FOR = 1000  # planted faults; the cloth is good from there on
+_DEFECTIVE_FOR = 1000  # planted defects; the cloth is good from there on
 
 
 def on_the_rig(settings: Settings) -> Settings:
@@ -38,8 +38,8 @@ def on_the_rig(settings: Settings) -> Settings:
     return with_values(settings, changes)
 
 
-def weave_cloth(settings: Settings, with_faults: bool = True) -> Cloth:
-    """Only as wide as the cameras can see, with faults where they will see them."""
+def weave_cloth(settings: Settings, with_defects: bool = True) -> Cloth:
+    """Only as wide as the cameras can see, with defects where they will see them."""
     simulation, cameras = settings.simulation, settings.cameras
     mm_per_px, colour = cameras[0].mm_per_px, any(camera.colour for camera in cameras)
     views_mm = [
@@ -53,9 +53,9 @@ def weave_cloth(settings: Settings, with_faults: bool = True) -> Cloth:
         source = Photographs(paths, width_px, mm_per_px, colour)
     else:
         raise InputError(f"{simulation.photographs}: no pictures to use as the cloth")
-    every_mm = simulation.fault_every_mm if with_faults else 0
+    every_mm = simulation.fault_every_mm if with_defects else 0
     first_mm = 2 * settings.decided_within_mm() + every_mm / 2
-    return Cloth(source, scatter(first_mm, every_mm, _FAULTY_FOR if every_mm else 0, views_mm, simulation.seed))
+    return Cloth(source, scatter(first_mm, every_mm, _DEFECTIVE_FOR if every_mm else 0, views_mm, simulation.seed))
 
 
 def resume_cloth(cloth: Cloth, settings: Settings, note: Path) -> float | None:
@@ -66,10 +66,10 @@ def resume_cloth(cloth: Cloth, settings: Settings, note: Path) -> float | None:
         return None
     marker = settings.outputs.marker
     gone_mm = position_mm - (marker.distance_mm if marker else settings.decided_within_mm())
-    ahead = [fault for fault in cloth.faults if fault.start_mm > gone_mm]
-    if cloth.faults and not ahead:
+    ahead = [defect for defect in cloth.defects if defect.start_mm > gone_mm]
+    if cloth.defects and not ahead:
         return None
-    cloth.faults = ahead
+    cloth.defects = ahead
     return position_mm
 
 

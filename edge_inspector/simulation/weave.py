@@ -8,7 +8,7 @@ from itertools import groupby
 import cv2
 import numpy as np
 
-from edge_inspector.simulation.faults import PlantedFault
+from edge_inspector.simulation.defects import PlantedDefect
 
 STRIP_ROWS = 512
 _KNOTS_PER_STRIP = 8  # a warp yarn's thickness changes this often along a strip
@@ -82,7 +82,7 @@ class Weave:
             first += count
         return stripes
 
-    def strip(self, index: int, wrong_yarns: Sequence[PlantedFault] = ()) -> np.ndarray:
+    def strip(self, index: int, wrong_yarns: Sequence[PlantedDefect] = ()) -> np.ndarray:
         """Rows `index * STRIP_ROWS` onward, as uint8 grey or BGR."""
         rng = self._rng(index, 1)
         pick_at, pick_crown = _lay_yarns(rng, self._picks, STRIP_ROWS / self._picks, STRIP_ROWS)
@@ -109,7 +109,7 @@ class Weave:
             strip = cv2.multiply(strip, inks.take(left + np.arange(self.width_px), axis=1, mode="wrap"), scale=1 / 255)
         return strip
 
-    def _colours(self, index: int, wrong_yarns: Sequence[PlantedFault]) -> tuple[np.ndarray, np.ndarray]:
+    def _colours(self, index: int, wrong_yarns: Sequence[PlantedDefect]) -> tuple[np.ndarray, np.ndarray]:
         """Of the end and of the pick at each crossing."""
         picks = index * self._picks + np.arange(self._picks)
         end_colour, pick_colour = self._end_colour[None], self._weft[(picks + self._first_pick) % len(self._weft), None]

@@ -1,1 +1,1 @@
-"""The default detector: a small network taught to outline faults drawn on good cloth."""
+"""The default detector: a small network taught to outline defects drawn on good cloth."""

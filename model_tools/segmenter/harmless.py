@@ -1,4 +1,4 @@
-"""Changes that are no fault. Without them the network learns its few teaching frames by heart."""
+"""Changes that are no defect. Without them the network learns its few teaching frames by heart."""
 
 import math
 from functools import cache
@@ -39,7 +39,7 @@ def _warped(swatch: Swatch, side_px: int, rng: np.random.Generator) -> np.ndarra
         (height, math.sin(tilt), math.cos(tilt)),
     ):
         offsets = (x * along_x + y * along_y) * zoom + smooth_field(rng, side_px, 56) * ripple_px
-        # Stay inside the piece: a mirrored or repeated border would be a fault labelled as good.
+        # Stay inside the piece: a mirrored or repeated border would be a defect labelled as good.
         low, high = cv2.minMaxLoc(offsets)[:2]
         squeeze = min(1.0, (length - 1) / (high - low))
         maps.append((offsets - low) * squeeze + rng.random() * (length - 1 - (high - low) * squeeze))

@@ -8,7 +8,7 @@ import numpy as np
 from edge_inspector.detection.flatten import STEPS_PER_DEVIATION
 
 _LINE_PX = 96
-# A frame has few places for a broad window, so chance reaches less far there and a fainter fault stands out.
+# A frame has few places for a broad window, so chance reaches less far there and a fainter defect stands out.
 _REACH_OF_CHANCE = np.array([1, 1, 0.95, 0.85, 0.75, 0.65, 0.95, 0.95, 0.9, 0.9])
 
 
@@ -34,7 +34,7 @@ def _regularity(crop: np.ndarray) -> float:
 
 
 class Swatch:
-    """Flattened pieces of one style. Crops and faults are in units of the style's deviation."""
+    """Flattened pieces of one style. Crops and defects are in units of the style's deviation."""
 
     def __init__(self, pieces: Sequence[np.ndarray], contrast: float, rng: np.random.Generator, samples: int = 40):
         self.pieces = pieces

@@ -7,7 +7,7 @@ from pathlib import Path
 from playwright.sync_api import expect
 
 from edge_inspector.detection.bundle import load_bundle
-from edge_inspector.simulation.faults import plant
+from edge_inspector.simulation.defects import plant
 from tests.console.browser import touch
 from tests.console.weaving import Weaving, served
 
@@ -25,8 +25,8 @@ def expect_picture(page, selector):
 
 
 def test_from_an_alarm_to_the_rolls_report(page, tmp_path, bundle_path, other_bundle_path):
-    faults = [plant("hole", 200, 15), plant("hole", 500, 25)]
-    with Weaving(tmp_path, bundle_path, faults) as loom, served(loom) as console:
+    defects = [plant("hole", 200, 15), plant("hole", 500, 25)]
+    with Weaving(tmp_path, bundle_path, defects) as loom, served(loom) as console:
         page.goto(console.address)
         expect(page.locator("#state")).to_have_text("Standing")
         expect_picture(page, "#pictures img")

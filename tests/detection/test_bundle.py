@@ -9,7 +9,7 @@ import pytest
 from edge_inspector.detection.bundle import MAX_BUNDLE_BYTES, load_bundle, save_bundle
 from edge_inspector.detection.inspector import Inspector
 from edge_inspector.errors import InputError
-from edge_inspector.simulation.faults import plant
+from edge_inspector.simulation.defects import plant
 from edge_inspector.simulation.stills import still_frame
 
 
@@ -91,5 +91,5 @@ def test_a_known_scale_must_match_the_camera(bundle):
 @pytest.mark.parametrize("detector", ["segmenter", "fused", "mscdae", "ncsr"])
 def test_a_bundle_saved_at_format_1_still_opens_and_inspects(detector):
     inspector = Inspector(load_bundle(Path(__file__).with_name("format-1.bundle")), detector)
-    good, holed = (still_frame("twill", (512, 384), 2, faults)[0] for faults in ([], [plant("hole", 24, 32)]))
+    good, holed = (still_frame("twill", (512, 384), 2, defects)[0] for defects in ([], [plant("hole", 24, 32)]))
     assert (inspector.inspect(good).verdict, inspector.inspect(holed).verdict) == ("good", "defective")

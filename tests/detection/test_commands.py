@@ -10,7 +10,7 @@ from click.testing import CliRunner
 
 from edge_inspector.cli.main import main
 from edge_inspector.imaging.images import read_image, write_image
-from edge_inspector.simulation.faults import plant
+from edge_inspector.simulation.defects import plant
 from edge_inspector.simulation.stills import still_frame
 
 
@@ -25,7 +25,7 @@ def rows(out):
 @pytest.fixture
 def pictures(tmp_path):
     """Three pictures of one name: blank, good and holed."""
-    good, holed = (still_frame("twill", (320, 256), 2, faults)[0] for faults in ([], [plant("hole", 16, 20)]))
+    good, holed = (still_frame("twill", (320, 256), 2, defects)[0] for defects in ([], [plant("hole", 16, 20)]))
     for folder, frame in {"blank": np.zeros_like(good), "good": good, "holed": holed}.items():
         (tmp_path / "cloth" / folder).mkdir(parents=True)
         write_image(tmp_path / "cloth" / folder / "1.png", frame)

@@ -5,7 +5,7 @@ import pytest
 
 from edge_inspector.detection.cloth import ClothReader, colour_of
 from edge_inspector.detection.edges import MARGIN_PX, SELVEDGE_PX
-from edge_inspector.simulation.faults import plant
+from edge_inspector.simulation.defects import plant
 from edge_inspector.simulation.stills import still_frame
 
 WIDTH, LENGTH, FAR = 768, 384, 9000.0

@@ -1,4 +1,4 @@
-"""Real detectors on simulated cloth, whose faults are not drawn by the code that teaching draws with."""
+"""Real detectors on simulated cloth, whose defects are not drawn by the code that teaching draws with."""
 
 import cv2
 import numpy as np
@@ -9,7 +9,7 @@ from edge_inspector.detection.names import DETECTORS
 from edge_inspector.detection.runtime import Interpreter
 from edge_inspector.detection.sensitivity import recording_at
 from edge_inspector.errors import InputError
-from edge_inspector.simulation.faults import DRAWN_KINDS, plant
+from edge_inspector.simulation.defects import DRAWN_KINDS, plant
 from edge_inspector.simulation.stills import still_frame
 
 SIDES = {1: [64], 2: [64, 16], 8: [16, 8, 4, 16, 8, 4, 8, 4]}  # of a network's inputs, by their number
@@ -20,8 +20,8 @@ def inspector(request, bundle):
     return Inspector(bundle, request.param, threads=1)
 
 
-def cloth(seed=0, faults=(), size=(512, 384), style="twill"):
-    return still_frame(style, size, seed, faults)[0]
+def cloth(seed=0, defects=(), size=(512, 384), style="twill"):
+    return still_frame(style, size, seed, defects)[0]
 
 
 def lit(frame, gain):
@@ -46,7 +46,7 @@ def test_good_cloth_passes(inspector):
 
 
 @pytest.mark.parametrize("kind", DRAWN_KINDS)
-def test_each_kind_of_fault_is_found_where_it_lies(inspector, kind):
+def test_each_kind_of_defect_is_found_where_it_lies(inspector, kind):
     frame, truth = still_frame("twill", (512, 384), 3, [plant(kind, 24, 32)])
     found = inspector.inspect(frame)
     assert found.verdict == "defective" and found.score > 1
@@ -55,7 +55,7 @@ def test_each_kind_of_fault_is_found_where_it_lies(inspector, kind):
 
 
 @pytest.mark.parametrize(
-    ("fault", "shape"),
+    ("defect", "shape"),
     [
         (plant("knot", 24, 32), "spot"),
         (plant("broken_end", 24, 32), "warpwise"),
@@ -63,8 +63,8 @@ def test_each_kind_of_fault_is_found_where_it_lies(inspector, kind):
         (plant("stain", 24, 32, width_mm=16, length_mm=14), "area"),
     ],
 )
-def test_a_defect_has_its_shape_class(bundle, fault, shape):
-    assert Inspector(bundle).inspect(cloth(3, [fault])).regions[0].shape == shape
+def test_a_defect_has_its_shape_class(bundle, defect, shape):
+    assert Inspector(bundle).inspect(cloth(3, [defect])).regions[0].shape == shape
 
 
 @pytest.mark.parametrize("gain", [0.7, 1.3, np.linspace(0.8, 1.2, 512)], ids=["dim", "bright", "ramp"])
@@ -91,7 +91,7 @@ def test_a_frame_that_is_wrong_all_over_is_uninspectable(inspector, spoil, reaso
     assert 1 < found.score < np.inf and found.mask().all()
 
 
-def test_a_stain_over_most_of_the_frame_is_a_fault(inspector):
+def test_a_stain_over_most_of_the_frame_is_a_defect(inspector):
     frame = cloth()
     frame[40:, 60:] = lit(frame[40:, 60:], 0.7)
     assert inspector.inspect(frame).verdict == "defective"
@@ -99,9 +99,9 @@ def test_a_stain_over_most_of_the_frame_is_a_fault(inspector):
 
 @pytest.mark.parametrize("background", [15, 250])
 @pytest.mark.parametrize("flipped", [False, True])
-def test_background_and_selvedge_pass_and_a_fault_150_px_inside_is_found(inspector, background, flipped):
-    def seen(faults):
-        frame = with_edge(cloth(2, faults, (900, 384)), background)
+def test_background_and_selvedge_pass_and_a_defect_150_px_inside_is_found(inspector, background, flipped):
+    def seen(defects):
+        frame = with_edge(cloth(2, defects, (900, 384)), background)
         return inspector.inspect(cv2.flip(frame, -1) if flipped else frame)
 
     assert seen([]).verdict == "good"
@@ -122,7 +122,7 @@ def test_any_size_of_frame_is_inspected_to_its_last_corner(inspector, size):
     assert inspector.inspect(frame).mask()[-8:, -8:].any()
 
 
-def test_a_fault_scores_alike_wherever_it_lies_in_a_large_frame(inspector):
+def test_a_defect_scores_alike_wherever_it_lies_in_a_large_frame(inspector):
     places = [(y, x) for y in (128, 256, 512) for x in (256, 512, 1024, 1300)]
     frame = cloth(4, [plant("hole", y / 8, x / 8) for y, x in places], (1600, 704))
     regions = inspector.inspect(frame).regions

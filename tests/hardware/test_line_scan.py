@@ -18,7 +18,7 @@ from edge_inspector.hardware.devices import open_devices
 from edge_inspector.imaging.orientation import upright
 from edge_inspector.settings.schema import Settings
 from edge_inspector.simulation.clock import VirtualClock
-from edge_inspector.simulation.faults import PlantedFault
+from edge_inspector.simulation.defects import PlantedDefect
 from edge_inspector.simulation.rig import Rig
 from edge_inspector.simulation.setup import weave_cloth
 
@@ -81,7 +81,7 @@ class Scan:
 
 
 @contextmanager
-def scanning(timing, truth=None, faults=(), **changes):
+def scanning(timing, truth=None, defects=(), **changes):
     def make(timing):
         camera = {"driver": "genicam", "address": "127.0.0.1", "width_px": 320, "height_px": ROWS, "exposure_us": 200}
         return Settings.model_validate(
@@ -97,7 +97,7 @@ def scanning(timing, truth=None, faults=(), **changes):
 
     built = make(truth or timing)
     cloth = weave_cloth(built)
-    cloth.faults += faults
+    cloth.defects += defects
     with Rig(built, cloth, VirtualClock()) as rig, open_devices(make(timing), rig) as devices:
         yield Scan(rig, devices)
 
@@ -148,7 +148,7 @@ def test_a_new_speck_is_named_until_it_is_wiped_off():
 
 @pytest.mark.parametrize("width_mm", [0.3, 1, 3])
 def test_a_broken_end_is_never_called_a_speck(width_mm):
-    with scanning(FREE, faults=[PlantedFault("broken_end", 600, 25, width_mm, 1000, 0.45)]) as scan:
+    with scanning(FREE, defects=[PlantedDefect("broken_end", 600, 25, width_mm, 1000, 0.45)]) as scan:
         scan.run(200, 1.6)
     assert np.ptp(scan.frames[-1][0].image.mean(axis=0)) > 1.3 * np.ptp(scan.frames[0][0].image.mean(axis=0))
     assert not any(frame.specks_px for frame, _ in scan.frames)
@@ -162,13 +162,13 @@ def test_cloth_that_moves_under_a_silent_encoder_is_noticed():
             scan.run(20, 3)
 
 
-def test_cloth_too_fast_for_the_lines_is_a_fault():
+def test_cloth_too_fast_for_the_lines_is_a_defect():
     with scanning(FREE) as scan, pytest.raises(CameraError, match="too fast"):
         scan.run(600, 2)
 
 
 @pytest.mark.parametrize(("true_lines", "message"), [(1.7, "too few"), (2.3, "too many"), (0.001, "no trigger")])
-def test_a_trigger_that_disagrees_with_the_encoder_is_a_fault(true_lines, message):
+def test_a_trigger_that_disagrees_with_the_encoder_is_a_defect(true_lines, message):
     with scanning(TRIGGERED) as scan, pytest.raises(CameraError, match=message):
         scan.sensor._scan = scan.sensor._scan.model_copy(update={"lines_per_count": true_lines})
         scan.run(200, 2)

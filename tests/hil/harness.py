@@ -155,17 +155,17 @@ class Hil:
         return [defect.mark for defect in self.graded(roll_id).counted]
 
     def score(self):
-        return score_marks(self.rig.cloth.faults, self.rig.marks_mm)
+        return score_marks(self.rig.cloth.defects, self.rig.marks_mm)
 
 
 @contextmanager
-def simulated_line(folder, bundle_path, faults=(), real_clock=False, truth=None, source=None, start=True, **changes):
+def simulated_line(folder, bundle_path, defects=(), real_clock=False, truth=None, source=None, start=True, **changes):
     """The line has seen its first frame, and the loom stands. `truth` holds the ways in which the rig differs from
     the config, and `source` replaces the weave."""
     settings = make_settings(folder, bundle_path, **changes)
     built = make_settings(folder, bundle_path, **merged(changes, truth or {}))
     cloth = Cloth(source) if source else weave_cloth(built)
-    cloth.faults += faults
+    cloth.defects += defects
     with Rig(built, cloth, Clock() if real_clock else VirtualClock()) as rig:
         hil = Hil(settings, rig)
         try:

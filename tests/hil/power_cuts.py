@@ -9,15 +9,15 @@ import os
 import sys
 from pathlib import Path
 
-from edge_inspector.simulation.faults import plant
+from edge_inspector.simulation.defects import plant
 from tests.hil.harness import simulated_line
 
 
 def run_until_killed(folder, bundle_path, seed):
     print(os.getpid(), flush=True)
     logging.basicConfig(stream=sys.stdout, level=logging.INFO, format="%(message)s")
-    faults = [plant("hole", 40 * number, 10 + 20 * (number % 2)) for number in range(1, 500)]
-    with simulated_line(folder, bundle_path, faults, simulation={"seed": seed}) as hil:
+    defects = [plant("hole", 40 * number, 10 + 20 * (number % 2)) for number in range(1, 500)]
+    with simulated_line(folder, bundle_path, defects, simulation={"seed": seed}) as hil:
         hil.run_to(20_000)
 
 

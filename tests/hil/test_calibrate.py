@@ -12,7 +12,7 @@ from edge_inspector.line.calibration.target import PX_PER_MM, draw_target
 from edge_inspector.settings.loading import load_settings
 from edge_inspector.simulation.clock import VirtualClock
 from edge_inspector.simulation.cloth import Cloth
-from edge_inspector.simulation.faults import plant
+from edge_inspector.simulation.defects import plant
 from edge_inspector.simulation.rig import Rig
 from edge_inspector.simulation.setup import weave_cloth
 from edge_inspector.simulation.weave import STRIP_ROWS

@@ -17,7 +17,7 @@ from edge_inspector.imaging.travel import Strip, measure_shift
 from edge_inspector.records.database import open_for_reading
 from edge_inspector.simulation.clock import VirtualClock
 from edge_inspector.simulation.cloth import Cloth
-from edge_inspector.simulation.faults import plant
+from edge_inspector.simulation.defects import plant
 from edge_inspector.simulation.optics import Optics
 from edge_inspector.simulation.rig import Rig
 from edge_inspector.simulation.setup import weave_cloth
@@ -105,8 +105,8 @@ def test_simulating_a_real_lines_config_keeps_out_of_its_records(tmp_path, bundl
 
 def test_a_users_photographs_can_be_the_cloth(tmp_path, bundle_path):
     for number in range(3):
-        faults = [plant("hole", 60, 20)] * (number == 1)
-        write_image(tmp_path / f"{number}.png", still_frame(size=(320, 1024), seed=number, faults=faults)[0])
+        defects = [plant("hole", 60, 20)] * (number == 1)
+        write_image(tmp_path / f"{number}.png", still_frame(size=(320, 1024), seed=number, defects=defects)[0])
     with simulated_line(tmp_path, bundle_path, simulation={"photographs": tmp_path}) as hil:
         hil.run_to(470)
         assert pytest.approx(125 + 60, abs=3) in hil.rig.marks_mm  # each photograph gives 3 mm to the join
@@ -119,8 +119,8 @@ def test_without_a_camera_library_it_stops_and_never_simulates(tmp_path, bundle_
 
 def test_a_folder_of_stills_is_laid_end_to_end(tmp_path, bundle_path):
     for number in (0, 1, 3):
-        faults = [plant("hole", 24, 20)] * (number == 1)
-        write_image(tmp_path / f"{number}.png", still_frame(size=(320, 384), seed=number, faults=faults)[0])
+        defects = [plant("hole", 24, 20)] * (number == 1)
+        write_image(tmp_path / f"{number}.png", still_frame(size=(320, 384), seed=number, defects=defects)[0])
     (tmp_path / "2.png").write_bytes(b"broken")
     camera = {"driver": "replay", "path": tmp_path}
     result = run("--config", write_config(tmp_path, bundle_path, camera, travel={"source": "frames"}, **REPLAY))

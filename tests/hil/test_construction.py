@@ -6,7 +6,7 @@ from edge_inspector.records.reader import reading
 from edge_inspector.records.rows import ReadingRow
 from edge_inspector.settings.construction import Figures
 from edge_inspector.simulation.changes import Change
-from edge_inspector.simulation.faults import plant
+from edge_inspector.simulation.defects import plant
 from tests.hil.harness import simulated_line
 
 LENIENT = {"grading": {"points_limit": 1e9}}

@@ -4,7 +4,7 @@ import pytest
 
 from edge_inspector.line.style import Style
 from edge_inspector.simulation.cloth import Cloth
-from edge_inspector.simulation.faults import plant
+from edge_inspector.simulation.defects import plant
 from edge_inspector.simulation.optics import SHARP_PX
 from edge_inspector.simulation.weave import Weave
 from tests.hil.harness import simulated_line
@@ -33,7 +33,7 @@ def lens_is_knocked(hil, broken, monkeypatch):
 
 
 def style_is_wrong(hil, broken, monkeypatch):
-    hil.rig.cloth = Cloth(Weave("plain" if broken else "twill", 320, 0.125), hil.rig.cloth.faults)
+    hil.rig.cloth = Cloth(Weave("plain" if broken else "twill", 320, 0.125), hil.rig.cloth.defects)
 
 
 def detector_takes(duration_s):
@@ -194,8 +194,8 @@ def test_healthy_and_the_marker_drop_by_themselves_if_the_loop_hangs(tmp_path, b
 
 
 def test_a_full_disk_stops_neither_alarms_nor_marks(tmp_path, bundle_path):
-    faults = [plant("hole", along_mm, 20) for along_mm in (100, 200)]
-    with simulated_line(tmp_path, bundle_path, faults) as hil:
+    defects = [plant("hole", along_mm, 20) for along_mm in (100, 200)]
+    with simulated_line(tmp_path, bundle_path, defects) as hil:
         database = hil.line._writer.store.connection
         database.execute("PRAGMA query_only = ON")
         hil.run_to(500)

@@ -2,11 +2,11 @@
 
 import pytest
 
-from edge_inspector.simulation.faults import plant
+from edge_inspector.simulation.defects import plant
 from edge_inspector.simulation.optics import Speck
 from tests.hil.harness import CAMERA, simulated_line
 
-FAULTS = [
+DEFECTS = [
     plant("hole", 100, 12),
     plant("knot", 170, 30),
     plant("stain", 240, 20),
@@ -28,8 +28,8 @@ def assert_each_marked_once(hil, within_mm=5.0):
     assert max(score.errors_mm.values()) <= within_mm
     hil.stop()
     graded = hil.graded()
-    assert hil.marks() == ["marked"] * len(hil.rig.cloth.faults)
-    for defect, planted in zip(graded.counted, hil.rig.cloth.faults, strict=True):
+    assert hil.marks() == ["marked"] * len(hil.rig.cloth.defects)
+    for defect, planted in zip(graded.counted, hil.rig.cloth.defects, strict=True):
         assert defect.start_mm - within_mm < planted.along_mm < defect.end_mm + within_mm
         assert defect.left_mm - 1 < planted.across_mm < defect.right_mm + 1
     assert (graded.grade.verdict, graded.reasons, graded.grade.coverage_percent) == ("fail", ["points"], 100)
@@ -46,7 +46,7 @@ def assert_each_marked_once(hil, within_mm=5.0):
 )
 def test_marks_through_stops_and_reversals(tmp_path, bundle_path, m_per_min, changes):
     speed = m_per_min * 1000 / 60
-    with simulated_line(tmp_path, bundle_path, FAULTS, **changes) as hil:
+    with simulated_line(tmp_path, bundle_path, DEFECTS, **changes) as hil:
         hil.run_to(165, speed)
         hil.halt(2)
         hil.run_to(430, speed)
@@ -57,7 +57,7 @@ def test_marks_through_stops_and_reversals(tmp_path, bundle_path, m_per_min, cha
 
 
 def test_marks_while_the_loom_inches(tmp_path, bundle_path):
-    with simulated_line(tmp_path, bundle_path, FAULTS[:2]) as hil:
+    with simulated_line(tmp_path, bundle_path, DEFECTS[:2]) as hil:
         while hil.rig.loom.position_mm < 450:
             hil.run_mm(12, 100)
             hil.halt(0.3)
@@ -66,15 +66,15 @@ def test_marks_while_the_loom_inches(tmp_path, bundle_path):
 
 @pytest.mark.parametrize("detector", ["mscdae", "ncsr", "fused", None])
 def test_each_detector_marks_a_hole(tmp_path, bundle, bundle_path, detector):
-    faults = [plant("hole", 120, 20, width_mm=4, length_mm=4)]
-    with simulated_line(tmp_path, bundle_path, faults, detection={"detector": detector}) as hil:
+    defects = [plant("hole", 120, 20, width_mm=4, length_mm=4)]
+    with simulated_line(tmp_path, bundle_path, defects, detection={"detector": detector}) as hil:
         assert hil.status.style.detector == (detector or bundle.detectors[0])
         hil.run_to(420)
         assert_each_marked_once(hil)
 
 
 def test_marks_without_an_encoder(tmp_path, bundle_path):
-    with simulated_line(tmp_path, bundle_path, FAULTS, travel={"source": "image"}) as hil:
+    with simulated_line(tmp_path, bundle_path, DEFECTS, travel={"source": "image"}) as hil:
         hil.run_to(430, 100)
         hil.run_to(335, 100)
         hil.halt()
@@ -84,7 +84,7 @@ def test_marks_without_an_encoder(tmp_path, bundle_path):
 
 def test_marks_with_the_kernels_encoder_counting_down_through_its_rollover(tmp_path, bundle_path):
     travel = {"source": "kernel_encoder", "device": "/dev/input/event0", "mm_per_count": -0.05}
-    with simulated_line(tmp_path, bundle_path, FAULTS[:2], travel=travel) as hil:
+    with simulated_line(tmp_path, bundle_path, DEFECTS[:2], travel=travel) as hil:
         hil.run_to(470)
         assert_each_marked_once(hil)
 
@@ -92,16 +92,16 @@ def test_marks_with_the_kernels_encoder_counting_down_through_its_rollover(tmp_p
 @pytest.mark.parametrize("cloth_moves", ["down", "left", "right"])
 def test_a_camera_mounted_any_way_round(tmp_path, bundle_path, cloth_moves):
     camera = {"cloth_moves": cloth_moves, "width_px": 320, "height_px": 320}
-    faults = [plant("hole", 100, 8)]
-    with simulated_line(tmp_path, bundle_path, faults, camera=camera) as hil:
+    defects = [plant("hole", 100, 8)]
+    with simulated_line(tmp_path, bundle_path, defects, camera=camera) as hil:
         hil.run_to(400)
         assert_each_marked_once(hil)
 
 
 def test_a_fault_that_two_cameras_see_counts_once(tmp_path, bundle_path):
     cameras = [CAMERA | {"name": "left"}, CAMERA | {"name": "right", "across_mm": 30, "downstream_mm": 20, "number": 1}]
-    faults = [plant("hole", 100, 35), plant("knot", 170, 60), plant("missing_pick", 240, 35, width_mm=70)]
-    with simulated_line(tmp_path, bundle_path, faults, cameras=cameras, cloth={"width_mm": 70}) as hil:
+    defects = [plant("hole", 100, 35), plant("knot", 170, 60), plant("missing_pick", 240, 35, width_mm=70)]
+    with simulated_line(tmp_path, bundle_path, defects, cameras=cameras, cloth={"width_mm": 70}) as hil:
         hil.run_to(540)
         assert_each_marked_once(hil)
 
@@ -152,7 +152,7 @@ def test_slow_cloth_is_sampled_by_distance(tmp_path, bundle_path):
 
 
 def test_a_defect_called_false_in_time_is_not_marked(tmp_path, bundle_path):
-    with simulated_line(tmp_path, bundle_path, FAULTS[:2]) as hil:
+    with simulated_line(tmp_path, bundle_path, DEFECTS[:2]) as hil:
         hil.run_to(250)
         first, second = (defect.id for defect in hil.graded().counted)
         for defect_id, called_false in ((first, True), (second, True), (second, False)):

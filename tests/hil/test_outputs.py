@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from edge_inspector.simulation.faults import plant
+from edge_inspector.simulation.defects import plant
 from tests.hil.harness import simulated_line
 
 HOLE = plant("hole", 100, 20)
@@ -42,8 +42,8 @@ def test_a_running_fault_stops_the_loom_and_it_can_be_restarted(tmp_path, bundle
 
 
 def test_too_many_defects_in_a_length_stop_the_loom(tmp_path, bundle_path):
-    faults = [plant("hole", along_mm, 20) for along_mm in (100, 350, 420, 490)]
-    with simulated_line(tmp_path, bundle_path, faults, stop={"defects": 3, "within_mm": 200}) as hil:
+    defects = [plant("hole", along_mm, 20) for along_mm in (100, 350, 420, 490)]
+    with simulated_line(tmp_path, bundle_path, defects, stop={"defects": 3, "within_mm": 200}) as hil:
         hil.rig.loom.drive(200)
         hil.run_until(lambda: hil.status.stop)
         assert hil.status.stop == "3 defects within 200 mm"

@@ -9,7 +9,7 @@ import pytest
 from edge_inspector.errors import InputError
 from edge_inspector.line.loop import Loop
 from edge_inspector.roll.patches import Patch
-from edge_inspector.simulation.faults import plant
+from edge_inspector.simulation.defects import plant
 from tests.hil.harness import make_settings, simulated_line
 
 HOLES = [plant("hole", along_mm, 20) for along_mm in (100, 300)]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from edge_inspector.simulation.faults import plant
+from edge_inspector.simulation.defects import plant
 from tests.hil.harness import simulated_line
 
 SCAN = {"name": "scan", "driver": "genicam", "address": "127.0.0.1", "width_px": 320, "height_px": 384}
@@ -11,16 +11,16 @@ FREE = {"line_scan": {"lines_per_s": 1700, "pixels_file": "pixels"}}
 TRIGGERED = {"line_scan": {"lines_per_count": 2, "block_lines": 32, "pixels_file": "pixels"}, "trigger": "Encoder0"}
 
 
-def scanning(folder, bundle_path, timing=FREE, faults=()):
+def scanning(folder, bundle_path, timing=FREE, defects=()):
     travel = {"source": "kernel_encoder", "device": "wheel", "mm_per_count": 0.25}
     inputs = {"loom_running": {"pin": 21}} if timing is TRIGGERED else {}
-    return simulated_line(folder, bundle_path, faults, cameras=[SCAN | timing], travel=travel, inputs=inputs)
+    return simulated_line(folder, bundle_path, defects, cameras=[SCAN | timing], travel=travel, inputs=inputs)
 
 
 @pytest.mark.parametrize("timing", [FREE, TRIGGERED], ids=["free", "triggered"])
 def test_defects_are_marked_once_through_stops_and_reversals_with_no_gap(tmp_path, bundle_path, timing):
-    faults = [plant("hole", 120, 20), plant("stain", 260, 15), plant("hole", 420, 25)]
-    with scanning(tmp_path, bundle_path, timing, faults) as hil:
+    defects = [plant("hole", 120, 20), plant("stain", 260, 15), plant("hole", 420, 25)]
+    with scanning(tmp_path, bundle_path, timing, defects) as hil:
         hil.run_for(0.2)
         assert hil.status.state == "standing" and hil.rig.outputs["healthy"]
         hil.run_to(150)

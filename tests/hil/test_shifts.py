@@ -7,7 +7,7 @@ import pytest
 from edge_inspector.hardware.devices import Board
 from edge_inspector.imaging.images import write_image
 from edge_inspector.simulation.clock import VirtualClock
-from edge_inspector.simulation.faults import plant
+from edge_inspector.simulation.defects import plant
 from edge_inspector.simulation.stills import still_frame
 from tests.hil.harness import Hil, make_settings
 from tests.hil.shifts import SOURCES, work_a_shift
@@ -25,7 +25,7 @@ def test_replayed_stills_pass_only_where_each_was_read_and_sound(tmp_path, bundl
     chance = random.Random(seed)
     stills = chance.choices(["good", "holed", "damaged"], (5, 1, 1), k=10)
     for number, still in enumerate(stills):
-        frame = still_frame(size=(320, 384), seed=number, faults=[plant("hole", 24, 20)] * (still == "holed"))[0]
+        frame = still_frame(size=(320, 384), seed=number, defects=[plant("hole", 24, 20)] * (still == "holed"))[0]
         write_image(tmp_path / f"{number}.png", frame)
         if still == "damaged":
             (tmp_path / f"{number}.png").write_bytes(b"broken")

@@ -14,4 +14,4 @@ def test_a_killed_simulator_does_not_show_the_same_cloth_again(tmp_path):
         first.clock.sleep(5)
         with open_board(settings, fast=True) as second:  # the first has had no chance to tidy up
             assert second.loom.position_mm == pytest.approx(first.loom.position_mm, abs=45)
-            assert 0 < second.cloth.faults[0].start_mm - (second.loom.position_mm - 250) < 250
+            assert 0 < second.cloth.defects[0].start_mm - (second.loom.position_mm - 250) < 250

@@ -6,7 +6,7 @@ from edge_inspector.line.api import Refused
 from edge_inspector.line.outputs import CURED_BY_RUNNING, RUN_ON_MM
 from edge_inspector.records.writer import NotStored
 from edge_inspector.roll.kinds import Response
-from edge_inspector.simulation.faults import plant
+from edge_inspector.simulation.defects import plant
 from edge_inspector.simulation.optics import Speck
 from tests.hil.harness import simulated_line
 from tests.hil.test_fail_safe import FAILURES, SPEED

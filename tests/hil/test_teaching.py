@@ -8,7 +8,7 @@ from edge_inspector.line.api import Refused
 from edge_inspector.line.camera import Shot
 from edge_inspector.line.watch import CameraWatch
 from edge_inspector.simulation.cloth import Cloth
-from edge_inspector.simulation.faults import plant
+from edge_inspector.simulation.defects import plant
 from edge_inspector.simulation.weave import Weave
 from tests.hil.harness import simulated_line
 

@@ -6,7 +6,7 @@ import pytest
 
 from edge_inspector.detection.bundle import save_bundle
 from edge_inspector.line.style import Style
-from edge_inspector.simulation.faults import plant
+from edge_inspector.simulation.defects import plant
 from tests.hil.harness import CAMERA, simulated_line
 
 BY_IMAGE = {"travel": {"source": "image"}}

@@ -17,7 +17,7 @@ import pytest
 
 from edge_inspector.imaging.images import write_image
 from edge_inspector.records.database import open_for_reading
-from edge_inspector.simulation.faults import plant
+from edge_inspector.simulation.defects import plant
 from edge_inspector.simulation.stills import still_frame
 from tests.hil.harness import write_config
 
@@ -60,7 +60,7 @@ def levels(folder):
 def service(folder, bundle_path):
     """`run` as the unit starts it, on gpiozero's lgpio factory, once it is healthy and has raised an alarm."""
     (folder / "frames").mkdir()
-    write_image(folder / "frames/0.png", still_frame(size=(320, 384), faults=[plant("hole", 24, 20)])[0])
+    write_image(folder / "frames/0.png", still_frame(size=(320, 384), defects=[plant("hole", 24, 20)])[0])
     outputs = {"lamp": {"active_high": False}, "stop": {"safe_on": True}, "marker": {"distance_mm": 1e6}}
     config = write_config(
         folder,

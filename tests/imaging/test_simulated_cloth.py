@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from edge_inspector.simulation.cloth import Cloth
-from edge_inspector.simulation.faults import plant
+from edge_inspector.simulation.defects import plant
 from edge_inspector.simulation.weave import Weave
 
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from edge_inspector.detection.results import Box
 from edge_inspector.naming.kinds import KINDS, Namer
-from edge_inspector.simulation.faults import plant
+from edge_inspector.simulation.defects import plant
 from edge_inspector.simulation.stills import still_frame
 
 NAMES = {"hole": "hole", "stain": "stain", "knot": "knot", "broken_end": "end", "missing_pick": "pick"}

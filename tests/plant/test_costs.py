@@ -25,7 +25,7 @@ from edge_inspector.reports.tally import tally_finished_rolls
 from edge_inspector.roll.kinds import Response
 from edge_inspector.settings.grading import GradingRules
 from edge_inspector.settings.saving import with_values
-from edge_inspector.simulation.faults import plant
+from edge_inspector.simulation.defects import plant
 from tests.console.client import Console
 from tests.console.stand_in import RUNNING, StandInLine, settings_for
 from tests.hil.harness import simulated_line
@@ -159,7 +159,7 @@ def test_prometheus_finds_the_loom_style_and_kind_that_cost_the_most(tmp_path, b
             with simulated_line(tmp_path / name, bundle, holes, name=name) as hil:
                 hil.run_to(400)
                 if name == "C":
-                    hil.rig.cloth.faults.append(plant("hole", 480, 20))
+                    hil.rig.cloth.defects.append(plant("hole", 480, 20))
                     for kind in hil.status.style.responses:
                         hil.line.set_response(kind, Response("stop"))
                     hil.rig.loom.drive(200)

@@ -19,7 +19,7 @@ from edge_inspector.plant import registers
 from edge_inspector.roll.grading import Verdict
 from edge_inspector.roll.kinds import USUAL_CAUSES
 from edge_inspector.settings.inspection import FaultKind
-from edge_inspector.simulation.faults import plant
+from edge_inspector.simulation.defects import plant
 from tests.hil.harness import make_settings, simulated_line, write_config
 from tests.plant.broker import wait_until
 
@@ -50,11 +50,11 @@ class Plc:
 
 
 @contextmanager
-def line_with_plc(folder, bundle_path, faults=(), **modbus):
+def line_with_plc(folder, bundle_path, defects=(), **modbus):
     plc = Plc()
     changes = {"modbus": {"port": plc.port} | modbus, "console": {"enabled": False}, "stop": {"defects": 1}}
     with (
-        simulated_line(folder, bundle_path, faults, real_clock=True, **changes) as hil,
+        simulated_line(folder, bundle_path, defects, real_clock=True, **changes) as hil,
         hil.running(),
         serve(hil.settings, hil.line),
     ):

@@ -13,7 +13,7 @@ from edge_inspector.cli.main import main
 from edge_inspector.errors import InputError
 from edge_inspector.records import database
 from edge_inspector.records.database import DATABASE_NAME, FORMAT_VERSION, open_for_writing
-from edge_inspector.simulation.faults import plant
+from edge_inspector.simulation.defects import plant
 from tests.hil.harness import simulated_line
 
 FORMAT_1 = Path(__file__).with_name("format-1.sqlite")

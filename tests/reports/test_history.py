@@ -19,7 +19,7 @@ from edge_inspector.reports.tally import tally_finished_rolls
 from edge_inspector.roll.kinds import USUAL_CAUSES
 from edge_inspector.settings.grading import GradingRules
 from edge_inspector.settings.shifts import ShiftSettings
-from edge_inspector.simulation.faults import plant
+from edge_inspector.simulation.defects import plant
 from tests.console.stand_in import settings_for
 from tests.hil.harness import simulated_line
 from tests.reports.made_records import making

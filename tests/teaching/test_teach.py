@@ -15,7 +15,7 @@ from edge_inspector.detection.inspector import Inspector
 from edge_inspector.detection.results import Box
 from edge_inspector.errors import InputError
 from edge_inspector.imaging.images import write_image
-from edge_inspector.simulation.faults import DRAWN_KINDS, plant
+from edge_inspector.simulation.defects import DRAWN_KINDS, plant
 from edge_inspector.simulation.stills import MM_PER_PX, still_frame
 from edge_inspector.simulation.weave import Weave
 from edge_inspector.teaching.calling_false import entries_for

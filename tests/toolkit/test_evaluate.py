@@ -4,7 +4,7 @@ import pytest
 from click.testing import CliRunner
 
 from edge_inspector.imaging.images import write_image
-from edge_inspector.simulation.faults import plant
+from edge_inspector.simulation.defects import plant
 from edge_inspector.simulation.stills import still_frame
 from model_tools.cli import main
 

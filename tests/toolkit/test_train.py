@@ -13,7 +13,7 @@ from edge_inspector.detection.bundle import load_bundle
 from edge_inspector.detection.inspector import Inspector
 from edge_inspector.errors import InputError
 from edge_inspector.imaging.images import read_image, write_image
-from edge_inspector.simulation.faults import plant
+from edge_inspector.simulation.defects import plant
 from edge_inspector.simulation.stills import still_frame
 from edge_inspector.teaching.options import Options
 from edge_inspector.teaching.teaching_set import survey
@@ -33,13 +33,13 @@ def fill(folder, frames):
     return folder
 
 
-def twill(seed, size=(256, 256), faults=(), colour=False):
-    return still_frame("twill", size, seed, faults, colour)[0]
+def twill(seed, size=(256, 256), defects=(), colour=False):
+    return still_frame("twill", size, seed, defects, colour)[0]
 
 
-def shed_frame(seed, faults=()):
+def shed_frame(seed, defects=()):
     """In colour, with background on the left and a speck of dust on the lens."""
-    frame = twill(seed, (576, 256), faults, colour=True)
+    frame = twill(seed, (576, 256), defects, colour=True)
     speck = cv2.GaussianBlur(cv2.circle(np.zeros(frame.shape[:2], np.float32), (480, 60), 7, 0.3, -1), (0, 0), 2)
     frame = (frame * (1 - speck[..., None])).astype(np.uint8)
     frame[:, :80] = 12
@@ -118,7 +118,10 @@ def test_the_paper_preset_decides_by_the_papers_own_limits(tmp_path):
     for detector in bundle.detectors:
         assert bundle.manifest.calibrations[detector].level == 1
         assert (
-            Inspector(bundle, detector).inspect(twill(9, faults=[plant("hole", 16, 16)])).mask()[112:144, 112:144].any()
+            Inspector(bundle, detector)
+            .inspect(twill(9, defects=[plant("hole", 16, 16)]))
+            .mask()[112:144, 112:144]
+            .any()
         )
     # Tong's limits are the extremes of the learned frames' residuals.
     scores = [Inspector(bundle, "ncsr").inspect(twill(seed)).score for seed in (0, 1, 3, 4)]

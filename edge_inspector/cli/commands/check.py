@@ -38,7 +38,7 @@ def command(config_path: Path, simulate: bool, bundle: Path | None, outputs: boo
     if show(check_rig(load_settings(config_path), on_the_board=not settings.simulation.enabled)):
         raise SystemExit(1)
     on_signals()
-    with open_board(settings, fast=True, with_faults=False) as board:
+    with open_board(settings, fast=True, with_defects=False) as board:
         failed = show(check_line(settings, board))
         failed |= outputs and show(check_outputs(settings, board, click.confirm))
     raise SystemExit(failed)

@@ -29,7 +29,7 @@ def command(config_path: Path, simulate: bool, out: Path, frames: int, spacing_m
     settings = read_settings(config_path, simulate)
     on_signals()
     with (
-        open_board(settings, fast=True, with_faults=False) as board,
+        open_board(settings, fast=True, with_defects=False) as board,
         open_devices(settings, board) as devices,
         Sensors(settings, devices) as sensors,
     ):

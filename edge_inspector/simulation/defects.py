@@ -25,7 +25,7 @@ DRAWN_KINDS = tuple(kind for kind in _USUAL if kind not in YARN_KINDS)
 
 
 @dataclass(frozen=True)
-class PlantedFault:
+class PlantedDefect:
     """A defect whose centre lies `along_mm` down the cloth and `across_mm` from its edge."""
 
     kind: Kind
@@ -73,28 +73,28 @@ class PlantedFault:
         image[where] = np.clip(cloth + cover * (spoilt - cloth), 0, 255).round()
 
 
-def plant(kind: Kind, along_mm: float, across_mm: float, **size: float) -> PlantedFault:
+def plant(kind: Kind, along_mm: float, across_mm: float, **size: float) -> PlantedDefect:
     """A defect of its kind's usual size, unless `width_mm`, `length_mm` or `contrast` is given."""
     usual = dict(zip(("width_mm", "length_mm", "contrast"), _USUAL[kind], strict=True))
-    return PlantedFault(kind, along_mm, across_mm, **(usual | size))
+    return PlantedDefect(kind, along_mm, across_mm, **(usual | size))
 
 
 def scatter(
     first_mm: float, spacing_mm: float, count: int, views_mm: Sequence[tuple[float, float]], seed: int = 0
-) -> list[PlantedFault]:
+) -> list[PlantedDefect]:
     """Defects of each kind in turn, about `spacing_mm` apart, each centred within one of the spans across."""
     rng = np.random.default_rng([seed, 3])
-    faults = []
+    defects = []
     for index in range(count):
         left_mm, right_mm = views_mm[int(rng.integers(len(views_mm)))]
         along_mm = first_mm + (index + rng.uniform(0, 0.2)) * spacing_mm
         across_mm = left_mm + rng.uniform(0.15, 0.85) * (right_mm - left_mm)
-        faults.append(plant(DRAWN_KINDS[index % len(DRAWN_KINDS)], along_mm, across_mm))
-    return faults
+        defects.append(plant(DRAWN_KINDS[index % len(DRAWN_KINDS)], along_mm, across_mm))
+    return defects
 
 
 def _reach(centre_mm: float, size_mm: float, first_px: int, count: int, mm_per_px: float) -> tuple[slice, np.ndarray]:
-    """The pixels near a fault on one axis, and their distance from its centre in half sizes."""
+    """The pixels near a defect on one axis, and their distance from its centre in half sizes."""
     centre_px, half_px = centre_mm / mm_per_px - first_px, size_mm / mm_per_px / 2
     low, high = (int(np.clip(centre_px + side * (1.5 * half_px + 2), 0, count)) for side in (-1, 1))
     return slice(low, high), (np.arange(low, high) + 0.5 - centre_px) / half_px
