@@ -278,7 +278,8 @@ def main():
         (RECORDS / "old.bundle").write_text("damaged")
         os.sync()
         time.sleep(1)
-        Path("/proc/sysrq-trigger").write_text("c")  # the kernel panics, and stays that way
+        for processes in ("init.scope", "system.slice"):  # a panic would do too, but it spins, and that is slow here
+            Path("/sys/fs/cgroup", processes, "cgroup.freeze").write_text("1")
 
 
 if __name__ == "__main__":
