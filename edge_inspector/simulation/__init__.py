@@ -1,1 +1,1 @@
-"""The test rig: cloth with known faults moving past a camera, an encoder and a marker."""
+"""The test rig: cloth with known defects moving past a camera, an encoder and a marker."""

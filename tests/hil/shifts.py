@@ -23,6 +23,7 @@ from edge_inspector.detection.results import Box, Inspection, Region
 from edge_inspector.errors import InputError
 from edge_inspector.line import style
 from edge_inspector.line.loop import Loop
+from edge_inspector.roll.inspected_area import SLIVER_MM
 from edge_inspector.simulation.weave import STRIP_ROWS
 from tests.hil.harness import CAMERA, simulated_line
 
@@ -32,6 +33,7 @@ SOURCES = {
     "image": {"source": "image"},
 }
 VIEW_MM, SLACK_MM = 32, 8
+ROUNDING_MM = SLIVER_MM + 1  # what grading takes for rounding, and one count of the encoder
 FAULTS = "dead", "frozen", "dark", "stuck", "wrong style", "blurred", "crashing", "slow", "full disk"
 
 
@@ -248,7 +250,9 @@ class Shift:
                 for frames in self.seen.values():
                     reached_mm = head_mm + SLACK_MM
                     for top_mm, _ in sorted(frames):
-                        reached_mm = max(reached_mm, top_mm + VIEW_MM) if top_mm <= reached_mm + 1 else reached_mm
+                        reached_mm = (
+                            max(reached_mm, top_mm + VIEW_MM) if top_mm <= reached_mm + ROUNDING_MM else reached_mm
+                        )
                     assert reached_mm >= end_mm - SLACK_MM, f"{about}: nothing saw the cloth at {reached_mm:.0f} mm"
             if not self.was_upset and graded.roll.length_mm > 1:
                 assert graded.grade.coverage_percent == 100, f"{about}: nothing went wrong"
