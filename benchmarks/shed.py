@@ -31,7 +31,9 @@ def vast_stain(frame):
 LIGHTS = {
     "gain 0.7": lambda frame: lit(frame, 0.7),
     "gain 1.3": lambda frame: lit(frame, 1.3),
-    "ramp 0.8 to 1.2": lambda frame: lit(frame, np.linspace(0.8, 1.2, frame.shape[1])),
+    "ramp 0.8 to 1.2": lambda frame: lit(
+        frame, np.linspace(0.8, 1.2, frame.shape[1]).reshape(-1, *[1] * (frame.ndim - 2))
+    ),
 }
 SPOILT = {
     "black": np.zeros_like,

@@ -24,7 +24,7 @@ def profiles(view: View, contrast: float, direction: str) -> np.ndarray:
     planes = [view.levels[2][:rows, :columns], *([] if view.colours is None else [view.colours])]
     strips = max(1, (columns if direction == "row" else rows) // _STRIP_CELLS)
     size = (strips, rows) if direction == "row" else (columns, strips)
-    means = np.dstack([cv2.resize(plane, size, interpolation=cv2.INTER_AREA) for plane in planes])
+    means: np.ndarray = np.dstack([cv2.resize(plane, size, interpolation=cv2.INTER_AREA) for plane in planes])
     means[..., 0] *= contrast / STEPS_PER_DEVIATION
     return means.swapaxes(0, 1) if direction == "row" else means
 

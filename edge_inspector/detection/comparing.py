@@ -81,7 +81,7 @@ class Comparer:
         looks = self._workers.all(lambda w: self._networks.own.logits(view, w, memory), windows)
         for window, found in zip(windows, looks, strict=True):
             rows, columns = inner = window.inner(view.flat.shape)
-            own = _blurred(found - np.float32(_USUAL_LOGIT))[rows.start - window.top :, columns.start - window.left :]
+            own = _blurred(found - _USUAL_LOGIT)[rows.start - window.top :, columns.start - window.left :]
             np.maximum(logits[inner], own[: rows.stop - rows.start, : columns.stop - columns.start], out=logits[inner])
         return logits
 

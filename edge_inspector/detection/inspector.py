@@ -28,7 +28,8 @@ UNINSPECTABLE_SCORE = 10.0
 FALSE_MARKS_PER_100_M2 = 1.0
 _MM_PER_PX_IF_UNKNOWN = 0.25
 LARGE_FRAME_PX = 4_000_000  # several at once would take too much memory
-_Item, _Result = TypeVar("_Item"), TypeVar("_Result")
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
 
 
 def hold_libraries_to_one_thread() -> None:

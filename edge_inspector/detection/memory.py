@@ -15,7 +15,7 @@ from edge_inspector.detection.manifest import Colours
 PATCH_LEVELS = (1, 2, 3)  # of the Gaussian pyramid
 STRIDES_PX = (4, 8, 16)  # of the network's keys
 _PATCH, _STEP = 4, 2  # in pixels of the level
-_DISTANCES_AT_ONCE = 65536  # they stay in the processor's cache
+_DISTANCES_AT_ONCE = 98304  # they stay in the processor's cache
 _LOGS = np.log(np.arange(256, dtype=np.float32) + BLACK_OFFSET)
 _OVER_GREEN = np.array([[1, -1, 0], [0, -1, 1]], np.float32)
 
@@ -30,27 +30,24 @@ class Entries:
     def __init__(self, keys: np.ndarray, spreads: np.ndarray | None = None) -> None:
         self.keys = keys.astype(np.float32)
         self.spreads = np.ones(len(keys), np.float32) if spreads is None else spreads.astype(np.float32)
-        # One product gives |key - entry|^2, once each key is followed by |key|^2 and 1. Numbers that are 0 in every
-        # entry count through |key|^2 alone.
+        # One product gives |key - entry|^2 - |key|^2, once each key is followed by a 1. Numbers that are 0 in every
+        # entry need no part in it.
         self._rank = int(np.flatnonzero(self.keys.any(axis=0)).max(initial=0)) + 1
-        lengths = squared_lengths(self.keys) * np.float32(1 + 1e-5) + np.float32(1e-6)  # rounding stays above 0
-        self._matrix = np.column_stack([-2 * self.keys[:, : self._rank], np.ones_like(lengths), lengths])
-        self._indices = np.arange(len(keys), dtype=np.int32)[:, None]
-        self._index_bits = np.int32(2 ** len(keys).bit_length() - 1)
+        self._matrix = np.vstack([-2 * self.keys.T[: self._rank], squared_lengths(self.keys)])
 
     def nearest(self, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For each row, the index of the nearest entry and the squared distance to it."""
-        columns = np.empty((self._rank + 2, len(keys)), np.float32)
-        columns[:-2], columns[-2], columns[-1] = keys.T[: self._rank], squared_lengths(keys), 1
-        best, count = np.empty(len(keys), np.int32), max(128, _DISTANCES_AT_ONCE // len(self.keys))
+        extended = np.empty_like(keys, np.float32, shape=(len(keys), self._rank + 1))
+        extended[:, :-1], extended[:, -1] = keys[:, : self._rank], 1
+        indices, least = np.empty(len(keys), np.intp), np.empty(len(keys), np.float32)
+        count = max(64, _DISTANCES_AT_ONCE // len(self.keys))
+        starts = np.arange(min(count, len(keys))) * len(self.keys)
         for first in range(0, len(keys), count):
-            # Positive floats sort as their bits do. With the entry's index in the lowest bits, one minimum gives
-            # both answers, several times as fast as argmin.
-            squares = (self._matrix @ columns[:, first : first + count]).view(np.int32)
-            squares |= self._index_bits
-            squares -= self._indices
-            squares.min(axis=0, out=best[first : first + count])
-        return ~best & self._index_bits, np.abs(best.view(np.float32))
+            part = slice(first, first + count)
+            squares = extended[part] @ self._matrix
+            found = squares.argmin(axis=1, out=indices[part])
+            squares.take(starts[: len(found)] + found, out=least[part], mode="clip")
+        return indices, np.maximum(least + squared_lengths(keys), 0)
 
     def distances(self, keys: np.ndarray) -> np.ndarray:
         """Over the usual, so that quiet ground and a motif's edge are judged alike."""

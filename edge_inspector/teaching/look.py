@@ -70,12 +70,8 @@ def learn_tones(frames: Sequence[Measures], brightness: float) -> tuple[Tone, ..
         return ()
     offsets = [-np.log(frame.brightness / brightness) for frame in frames]
     values = np.concatenate([frame.blocks - offset for frame, offset in zip(frames, offsets, strict=True)])
-    tones = np.stack(
-        [
-            np.linspace(*np.percentile(values, [2, 98]), _TONES),
-            *np.full((2, _TONES), [[values.std() / 2], [1 / _TONES]]),
-        ]
-    )
+    low, high = np.percentile(values, [2, 98])
+    tones = np.stack([np.linspace(low, high, _TONES), np.full(_TONES, values.std() / 2), np.full(_TONES, 1 / _TONES)])
     for _ in range(4):
         tones = _fit_tones(values[:: 1 + len(values) // 8000], tones)
         fits = zip(frames, designs, offsets, strict=True)

@@ -45,7 +45,7 @@ def lone_lines(upright: np.ndarray, steps_per_log: float) -> np.ndarray:
         gaps = np.sort(gaps)
         return bool((np.diff(gaps) <= 0.06 * gaps[1:] + 2).any())
 
-    return np.array([column for column in peaks if sizes[column] > least and not repeats(column)], int)
+    return np.array([column for column in peaks.tolist() if sizes[column] > least and not repeats(column)], int)
 
 
 @dataclass
@@ -64,7 +64,7 @@ class _Moments:
         for flat in flats:
             self.count += 1
             self.lines.append(lone_lines(flat, steps_per_log))
-            level = flat.astype(np.float32)
+            level: np.ndarray = flat.astype(np.float32)
             for index in range(_LEVELS + 1):
                 if self.count == 1:
                     sums.append(np.zeros((2, *level.shape), np.float32))

@@ -1,1 +1,1 @@
-"""The default detector: a small network taught to outline defects drawn on good cloth."""
+"""The default detector's network, and the invented cloth that it learns from."""

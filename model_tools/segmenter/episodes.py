@@ -9,6 +9,8 @@ import numpy as np
 
 from edge_inspector.detection.flatten import STEPS_PER_DEVIATION, shrink
 from edge_inspector.detection.grid import CELL_PX
+from edge_inspector.detection.second_look import WINDOW_PX
+from edge_inspector.teaching.look import COLOUR_UNITS, MOST_CONTRAST
 from model_tools.segmenter.harmless import centred_grid, varied_crop, vary_imaging
 from model_tools.segmenter.invented_cloth import invent_swatch
 from model_tools.segmenter.invented_patterns import Pattern, invent_pattern
@@ -17,7 +19,7 @@ from model_tools.segmenter.surface_defects import draw_surface_defect
 from model_tools.segmenter.swatch import Swatch
 from model_tools.segmenter.weave_defects import draw_weave_defect
 
-SIDE_PX, REFERENCES, QUERIES = 128, 2, 3
+REFERENCES, QUERIES = 2, 3
 DEFECTS_A_CROP = (0, 0, 1, 1, 1, 1, 2, 2, 3)
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
 
@@ -51,7 +53,7 @@ def to_steps(values: np.ndarray, unit: float) -> np.ndarray:
 
 def _steady_crop(swatch: Swatch, half: int, rng: np.random.Generator) -> np.ndarray:
     """From one half of the swatch, so that a query shares no cloth with a reference."""
-    x, y = centred_grid(SIDE_PX)
+    x, y = centred_grid(WINDOW_PX)
     tilt, zoom = rng.normal(0, 0.025), math.exp(rng.normal(0, 0.02))
     across = (x - y * tilt) * zoom + (88 + 176 * half + rng.uniform(-10, 10))
     along = (y + x * tilt) * (zoom * math.exp(rng.normal(0, 0.04))) + rng.uniform(90, 262)
@@ -60,13 +62,15 @@ def _steady_crop(swatch: Swatch, half: int, rng: np.random.Generator) -> np.ndar
 
 
 def _pattern_crop(pattern: Pattern, origin: np.ndarray, turn: float, rng: np.random.Generator) -> np.ndarray:
-    x, y = centred_grid(SIDE_PX)
+    x, y = centred_grid(WINDOW_PX)
     angle, zoom, side_px = turn + rng.normal(0, 0.06), math.exp(rng.normal(0, 0.035)), len(pattern.tile)
     cos, sin = math.cos(angle) * zoom, math.sin(angle) * zoom
     ripple = rng.uniform(0, 1.3)
-    across = x * cos - y * sin + float(origin[0]) + smooth_field(rng, SIDE_PX, 50) * ripple
+    across = x * cos - y * sin + float(origin[0]) + smooth_field(rng, WINDOW_PX, 50) * ripple
     along = (
-        (y * cos + x * sin) * math.exp(rng.normal(0, 0.04)) + float(origin[1]) + smooth_field(rng, SIDE_PX, 50) * ripple
+        (y * cos + x * sin) * math.exp(rng.normal(0, 0.04))
+        + float(origin[1])
+        + smooth_field(rng, WINDOW_PX, 50) * ripple
     )
     across, along = (at - np.floor(at / side_px) * side_px for at in (across, along))
     return cv2.remap(pattern.tile, across, along, cv2.INTER_LINEAR, borderMode=cv2.BORDER_WRAP)
@@ -78,7 +82,9 @@ def invent_episode(swatch: Swatch, pattern: Pattern | None, rng: np.random.Gener
     boldness = float(pattern.tile[..., 0].std()) if pattern else 0.0
     colour_noise, tint = log_uniform(rng, 0.003, 0.04), rng.normal(0, 0.15, 2).astype(np.float32)
     colour_spread = math.hypot(colour_noise, float(pattern.tile[..., 1:3].std()) if pattern else 0)
-    noise = np.float32([max(weave, 0.03, 0.07 * boldness), *[max(2 * colour_noise, 0.03, 0.12 * colour_spread)] * 2])
+    noise = np.array(
+        [max(weave, 0.03, 0.07 * boldness), *[max(2 * colour_noise, 0.03, 0.12 * colour_spread)] * 2], np.float32
+    )
     noise[1:] *= 1 if coloured else 1000
     inks = pattern.inks if pattern else np.zeros((1, 3), np.float32)
     origin, turn = rng.uniform(0, 400, 2), rng.uniform(0, 6.3) if rng.random() < 0.2 else 0.0
@@ -86,7 +92,9 @@ def invent_episode(swatch: Swatch, pattern: Pattern | None, rng: np.random.Gener
     grey, colour, answers = [], [], []
     for index in range(REFERENCES + QUERIES):
         asked = index >= REFERENCES
-        crop = varied_crop(swatch, SIDE_PX, rng) if rng.random() < unsteady_share else _steady_crop(swatch, asked, rng)
+        crop = (
+            varied_crop(swatch, WINDOW_PX, rng) if rng.random() < unsteady_share else _steady_crop(swatch, asked, rng)
+        )
         count = DEFECTS_A_CROP[rng.integers(len(DEFECTS_A_CROP))] * asked
         # Under a bold pattern a faint weave shows too little for its own defects to count.
         on_surface = rng.binomial(
@@ -105,13 +113,13 @@ def invent_episode(swatch: Swatch, pattern: Pattern | None, rng: np.random.Gener
             image = cv2.merge([tone, *(tone * share for share in tint)])
         defects += [draw_surface_defect(image, inks, noise, rng) for _ in range(on_surface)]
         # The pattern pulls on the fit of the lighting.
-        lighting = smooth_field(rng, SIDE_PX, 400) * (0.04 * boldness) + rng.normal(0, 0.08 * boldness + 0.001)
-        grey.append(to_steps(image[..., 0] + lighting, min(math.hypot(weave, boldness), 0.25)))
+        lighting = smooth_field(rng, WINDOW_PX, 400) * (0.04 * boldness) + rng.normal(0, 0.08 * boldness + 0.001)
+        grey.append(to_steps(image[..., 0] + lighting, min(math.hypot(weave, boldness), MOST_CONTRAST)))
         cells = shrink(image, CELL_PX)[..., 1:] + rng.normal(0, cast, 2)
         cells += np.dstack([smooth_field(rng, len(cells), size) for size in rng.uniform(1, 6, 2)]) * colour_noise
-        colour.append(to_steps(cells * coloured, float(np.clip(colour_spread, 0.08, 0.25))))
+        colour.append(to_steps(cells * coloured, float(np.clip(colour_spread, *COLOUR_UNITS))))
         if asked:
-            answers.append(answer([defect for defect in defects if defect], SIDE_PX))
+            answers.append(answer([defect for defect in defects if defect], WINDOW_PX))
     return Episode(np.stack(grey)[..., None], np.stack(colour), np.stack(answers).astype(np.float16))
 
 
@@ -121,7 +129,7 @@ def _disguised(episode: Episode, rng: np.random.Generator) -> Episode:
     for axis in (1, 2):
         parts = [np.flip(part, axis) for part in parts] if rng.random() < 0.5 else parts
     grey, colour, answers = [part.swapaxes(1, 2) for part in parts] if rng.random() < 0.4 else parts
-    return Episode(grey, colour[..., :: rng.choice([-1, 1])] * rng.choice(np.int8([-1, 1])), answers)
+    return Episode(grey, colour[..., :: rng.choice([-1, 1])] * rng.choice(np.array([-1, 1], np.int8)), answers)
 
 
 def invented_batches(rng: np.random.Generator, size: int = 4, kept: int = 4000) -> Iterator[tuple[np.ndarray, ...]]:

@@ -1,4 +1,4 @@
-"""Changes that are no defect. Without them the network learns its few teaching frames by heart."""
+"""Changes that are no defect, which the networks must learn to pass."""
 
 import math
 from functools import cache

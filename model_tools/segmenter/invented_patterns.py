@@ -19,7 +19,8 @@ class Pattern:
 def _inks(rng: np.random.Generator) -> np.ndarray:
     """On a light ground, a dark one, or one between."""
     count, spread = int(rng.choice([2, 2, 3, 3, 4, 6])), log_uniform(rng, 0.3, 2.4)
-    tones = rng.uniform(0.25, 1, count) * spread * [-1, 1, rng.choice([-0.6, 0.6], count)][rng.integers(3)]
+    signs = np.array([-np.ones(count), np.ones(count), rng.choice([-0.6, 0.6], count)])[rng.integers(3)]
+    tones = rng.uniform(0.25, 1, count) * spread * signs
     inks = np.column_stack([tones, rng.normal(0, log_uniform(rng, 0.1, 0.7), (count, 2)), rng.normal(0, 0.35, count)])
     inks[:, 3] += (tones < 0) * rng.uniform(0, 0.8)  # dark ink lies unevenly, and the sensor is noisier there
     inks[0] = 0
@@ -98,7 +99,7 @@ def _printed(inks: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 
 def invent_pattern(rng: np.random.Generator) -> Pattern:
     inks, woven = _inks(rng), rng.random() < 0.4
-    tile = np.ascontiguousarray((_yarn_dyed if woven else _printed)(inks, rng), np.float32)
+    tile: np.ndarray = np.ascontiguousarray((_yarn_dyed if woven else _printed)(inks, rng), np.float32)
     tile = cv2.GaussianBlur(np.pad(tile, ((4, 4), (4, 4), (0, 0)), "wrap"), (0, 0), rng.uniform(0.5, 1.2))[4:-4, 4:-4]
     middle = tile.mean(axis=(0, 1))
     middle[0] = (middle[0] + np.median(tile[..., 0])) / 2  # where the fit of the lighting settles

@@ -5,11 +5,11 @@ from typing import Any
 import keras
 import tensorflow as tf
 
+from edge_inspector.detection.second_look import DISTANCE_FLOOR, MOST_NOVELTY
 from model_tools.layers import SpaceToDepth, enlarge
 
 FEATURES = (16, 32, 48)  # at strides 4, 8 and 16
 KEY_SIZES = (12, 16, 24)
-_MOST_RESIDUAL = 6.0
 
 
 def _convolve(x: Any, channels: int, kernel: int = 3, stride: int = 1, name: str | None = None) -> Any:
@@ -64,6 +64,6 @@ def nearest(keys: Any, memory: Any) -> Any:
 
 
 def novelty(relative: Any) -> tuple[Any, Any]:
-    """The decoder's inputs, as `detection.memory` makes them: the log distance and the residual, over the usual."""
-    distances = tf.math.log(tf.reduce_sum(tf.square(relative), -1, keepdims=True) + 0.1)
-    return tf.minimum(distances, 6.0), tf.clip_by_value(relative * 2, -_MOST_RESIDUAL, _MOST_RESIDUAL)
+    """The decoder's inputs, as `second_look` makes them: the log distance and the residual, over the usual."""
+    distances = tf.math.log(tf.reduce_sum(tf.square(relative), -1, keepdims=True) + DISTANCE_FLOOR)
+    return tf.minimum(distances, MOST_NOVELTY), tf.clip_by_value(relative * 2, -MOST_NOVELTY, MOST_NOVELTY)

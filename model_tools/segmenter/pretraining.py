@@ -76,8 +76,8 @@ def train(encoder: keras.Model, decoder: keras.Model, batches: Iterator[Any], st
 
 
 @click.command(help=__doc__)
-@click.option("--steps", default=50_000, show_default=True, help="0 only exports the weights.")
-@click.option("--rate", default=0.003, show_default=True, help="The peak learning rate.")
+@click.option("--steps", default=25_000, show_default=True, help="0 only exports the weights.")
+@click.option("--rate", default=0.005, show_default=True, help="The peak step, as a share of each kernel.")
 @click.option("--seed", default=0, show_default=True)
 @click.option("--afresh", is_flag=True, help="Start from random weights, not the present ones.")
 def main(steps: int, rate: float, seed: int, afresh: bool) -> None:

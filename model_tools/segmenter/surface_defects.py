@@ -25,9 +25,9 @@ def _matter(inks: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """The colour of something that does not belong: white, black, one of the style's own inks, or any."""
     kind = rng.random()
     if kind < 0.3:
-        return np.float32([inks[:, 0].max() + log_uniform(rng, 0.12, 1.2), *rng.normal(0, 0.15, 2)])
+        return np.array([inks[:, 0].max() + log_uniform(rng, 0.12, 1.2), *rng.normal(0, 0.15, 2)], np.float32)
     if kind < 0.5:
-        return np.float32([inks[0, 0] - log_uniform(rng, 0.3, 2), *rng.normal(0, 0.2, 2)])
+        return np.array([inks[0, 0] - log_uniform(rng, 0.3, 2), *rng.normal(0, 0.2, 2)], np.float32)
     return inks[rng.integers(len(inks))] if kind < 0.75 else rng.normal(0, (0.7, 0.5, 0.5)).astype(np.float32)
 
 
@@ -38,7 +38,9 @@ def _grainy(image: np.ndarray, colour: np.ndarray, rng: np.random.Generator) -> 
 
 
 def stain(image: np.ndarray, inks: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    tint = np.float32([rng.normal(-0.6, 0.6), *rng.normal(0, rng.choice([0.2, 1]), 2)]) * log_uniform(rng, 0.08, 0.8)
+    tint = np.array([rng.normal(-0.6, 0.6), *rng.normal(0, rng.choice([0.2, 1]), 2)], np.float32) * log_uniform(
+        rng, 0.08, 0.8
+    )
     coverage = shapes.blob(len(image), rng) if rng.random() < 0.5 else _outline(len(image), rng)
     return coverage, image + tint
 
@@ -74,7 +76,7 @@ def torn(image: np.ndarray, inks: np.ndarray, rng: np.random.Generator) -> tuple
     x, y = (
         axis + side_px / 2 + smooth_field(rng, side_px, feature_px) * feature_px / 4 for axis in centred_grid(side_px)
     )
-    filling = cv2.remap(image, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)
+    filling: np.ndarray = cv2.remap(image, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)
     streaks = cv2.resize(rng.standard_normal((side_px // 3, 8), np.float32), (side_px, side_px))
     streaks = cv2.remap(streaks, *((x, y) if rng.random() < 0.5 else (y, x)), cv2.INTER_LINEAR)
     filling *= np.float32(rng.uniform(0.3, 1))
