@@ -12,7 +12,7 @@ from edge_inspector.detection.called_false import CalledFalse, excused_cells
 from edge_inspector.detection.cloth import Cloth
 from edge_inspector.detection.grid import cell_shape
 from edge_inspector.detection.lines import line_evidence, path_evidence
-from edge_inspector.detection.memory import PATCH_LEVELS, Memory, View, centred_colours, stored_memory
+from edge_inspector.detection.memory import PATCH_LEVELS, Memory, View, centred_colours, even_patches, stored_memory
 from edge_inspector.detection.pooling import sparse_median
 from edge_inspector.detection.second_look import MemoryNetwork, Window, suspect_windows
 from edge_inspector.detection.workers import PerThread, Workers
@@ -49,6 +49,9 @@ class Comparer:
         self._bundle, self._workers, self._memory = bundle, workers, stored_memory(bundle)
         self._networks = PerThread(lambda: MemoryNetwork(bundle))
         self._whitenings = {level: bundle.arrays[f"memory/whitening/{level}"] for level in PATCH_LEVELS}
+        self._evens = {
+            level: even_patches(self._whitenings[level]) for level in PATCH_LEVELS[1:] if bundle.manifest.look.tones
+        }
         self._spreads = dict(zip(PATCH_LEVELS, bundle.arrays["memory/spreads"].tolist(), strict=True))
         vouched = [bundle.arrays["memory/vouched"]] if "memory/vouched" in bundle.arrays else []
         self._called_false = CalledFalse([*vouched, *called_false])
@@ -61,11 +64,13 @@ class Comparer:
         """How unlike the memory each cell's patch is, in deviations of good cloth; and where it was called false."""
         (rows, columns), entries = view.patch_grid(level), memory[f"patches/{level}"]
         distances, matches = np.empty((rows, columns), np.float32), np.zeros((rows, columns), np.uint8)
+        evens = self._evens.get(level)
         tall = math.ceil(rows / math.ceil(rows * columns / _PATCHES_A_BAND))
 
         def measure(top: int) -> None:
             patches = self.whitened(view, level, range(top, min(top + tall, rows)))
-            distances[top : top + tall] = (found := entries.distances(patches)).reshape(-1, columns)
+            found = entries.distances(patches) if evens is None else entries.wary_distances(patches, evens)
+            distances[top : top + tall] = found.reshape(-1, columns)
             if self._called_false:
                 matches[top : top + tall] = self._called_false.matches(level, patches, found).reshape(-1, columns)
 

@@ -47,8 +47,7 @@ class Colours(Section):
     """Good cloth's logs of blue and of red over green."""
 
     centre: tuple[float, float]
-    low: tuple[float, float]  # the first decile in a frame
-    high: tuple[float, float]  # the last
+    deciles: tuple[tuple[float, float], ...]  # the first, fifth and last in a frame
     unit: PositiveFloat  # in which the network sees them
 
 

@@ -16,6 +16,7 @@ PATCH_LEVELS = (1, 2, 3)  # of the Gaussian pyramid
 STRIDES_PX = (4, 8, 16)  # of the network's keys
 _PATCH, _STEP = 4, 2  # in pixels of the level
 _DISTANCES_AT_ONCE = 98304  # they stay in the processor's cache
+_EVEN_SHARE, _LEAST_SPREAD_SHARE = 2.5, 0.55
 _LOGS = np.log(np.arange(256, dtype=np.float32) + BLACK_OFFSET)
 _OVER_GREEN = np.array([[1, -1, 0], [0, -1, 1]], np.float32)
 
@@ -54,6 +55,16 @@ class Entries:
         indices, squares = self.nearest(keys)
         return np.sqrt(squares) / self.spreads.take(indices)
 
+    def wary_distances(self, patches: np.ndarray, evens: np.ndarray) -> np.ndarray:
+        """Likewise; but an even patch of a strange colour cannot claim the wide spread of an edge between two inks.
+
+        The columns of `evens` span the patches that are of one tone and colour.
+        """
+        indices, squares = self.nearest(patches)
+        own, usual = (squared_lengths(rows) - squared_lengths(rows @ evens) for rows in (patches, self.keys))
+        share = np.clip(_EVEN_SHARE * own / (usual + self.spreads**2).take(indices), _LEAST_SPREAD_SHARE**2, 1)
+        return np.sqrt(squares / share) / self.spreads.take(indices)
+
     def residuals(self, keys: np.ndarray) -> np.ndarray:
         """Likewise."""
         indices = self.nearest(keys)[0]
@@ -73,22 +84,28 @@ def stored_memory(bundle: Bundle) -> Memory:
     return {name: Entries(array[:, :-1], array[:, -1]) for name, array in arrays.items()}
 
 
+def even_patches(whitening: np.ndarray) -> np.ndarray:
+    """Orthonormal columns that span the whitened patches of one tone and colour."""
+    planes = np.repeat(np.eye(3, dtype=np.float32), (_PATCH**2, 4, 4), axis=0)
+    return np.linalg.qr(whitening.T @ planes[: len(whitening), : 1 if len(whitening) == _PATCH**2 else 3])[0]
+
+
 def cell_colours(pixels: np.ndarray) -> np.ndarray:
     """Log of blue and of red over green, in each whole cell."""
     return cv2.transform(cv2.LUT(shrink(shrink(pixels, 2), CELL_PX // 2), _LOGS), _OVER_GREEN)
 
 
 def colour_range(colours: np.ndarray) -> np.ndarray:
-    """The first and last deciles of each ratio."""
+    """The first decile, the median and the last decile of each ratio."""
     step = max(1, round((colours.size / 2000) ** 0.5))
     sample = np.sort(colours[::step, ::step].reshape(-1, 2), axis=0)
-    return sample[[len(sample) // 10, len(sample) * 9 // 10]]
+    return sample[[len(sample) // 10, len(sample) // 2, len(sample) * 9 // 10]]
 
 
 def centred_colours(pixels: np.ndarray, taught: Colours) -> np.ndarray:
     """Less the style's, and less any cast that the whole frame shares, as from another lamp."""
     colours = cell_colours(pixels)
-    shifts = colour_range(colours) - (taught.low, taught.high)
+    shifts = colour_range(colours) - taught.deciles
     cast = np.clip(0, shifts.min(axis=0), shifts.max(axis=0))
     return cv2.subtract(colours, (*(cast + taught.centre).tolist(), 0, 0))  # type: ignore[call-overload]
 

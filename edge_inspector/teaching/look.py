@@ -103,9 +103,9 @@ def learn_look(frames: Sequence[Measures], in_colour: bool) -> tuple[Look, dict[
 
 def learn_colours(frames: Sequence[Measures]) -> Colours:
     figures = np.array([frame.cell_colours for frame in frames])
-    (centre, mean_square), (low, high) = figures[:, :2].mean(axis=0), np.median(figures[:, 2:], axis=0)
+    (centre, mean_square), deciles = figures[:, :2].mean(axis=0), np.median(figures[:, 2:], axis=0)
     unit = np.clip(np.sqrt(np.abs(mean_square - centre**2).mean()), *COLOUR_UNITS)
-    return Colours(centre=tuple(centre), low=tuple(low), high=tuple(high), unit=unit)
+    return Colours(centre=tuple(centre), deciles=deciles.tolist(), unit=unit)
 
 
 def is_plain(frames: Sequence[Measures]) -> bool:

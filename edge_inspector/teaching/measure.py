@@ -36,7 +36,7 @@ class Measures:
     blocks: np.ndarray  # log brightness, as the lighting is fitted to it
     frame_shape: tuple[int, ...]
     coarse_contrast: float  # of what is larger than a thread
-    cell_colours: np.ndarray | None  # rows of the two ratios: mean, mean square, first decile and last
+    cell_colours: np.ndarray | None  # rows of the two ratios: mean, mean square, then three deciles
 
 
 def _upright(grey: np.ndarray, warp_axis: Axis) -> np.ndarray:
