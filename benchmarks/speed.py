@@ -1,41 +1,29 @@
-"""`edge-inspector bench` for each detector, frame size and thread count.
+"""`edge-inspector bench` on one thread and on two, for each detector that a bundle has.
 
-    python -m benchmarks.speed FABRICS BUNDLES
-
-BUNDLES holds aitex-02.bundle and mill-greige.bundle, taught on those sets of FABRICS, and simulator.bundle.
+python -m benchmarks.speed BUNDLE IMAGE_DIR [BUNDLE IMAGE_DIR ...]
 """
 
 import json
+import sys
+from pathlib import Path
 
-import click
-
-from benchmarks.speed_tools import folder_type, frames, run, work_option
-from edge_inspector.detection.names import DETECTORS
+from benchmarks.speed_tools import run
+from edge_inspector.detection.bundle import load_bundle
 
 
-@click.command()
-@click.argument("fabrics", type=folder_type)
-@click.argument("bundles", type=folder_type)
-@work_option
-@click.option("--seconds", default=1.5, help="For each cell.")
-def main(fabrics, bundles, work, seconds):
-    cloths = {
-        "512 x 256, `aitex-02`": ("aitex-02", fabrics / "aitex-02/test"),
-        "1456 x 1088, simulated": ("simulator", frames(work, (1456, 1088), 10, faulty_every=10)),
-        "2448 x 1200, `mill-greige`": ("mill-greige", fabrics / "mill-greige/test"),
-        "8000 x 2000, simulated": ("simulator", frames(work, (8000, 2000), 1, faulty_every=1)),
-    }
-    print("MP/s on one thread / on two")
-    print(f"| Frame | {' | '.join(f'`{name}`' for name in DETECTORS)} |\n{'|---' * (len(DETECTORS) + 1)}|")
-    for label, (style, folder) in cloths.items():
-        cells = []
-        for detector in DETECTORS:
-            options = (bundles / f"{style}.bundle", folder, "--json", "--seconds", seconds, "--detector", detector)
-            runs = [run("edge_inspector", "bench", *options, "--threads", threads) for threads in (1, 2)]
-            one, two = (json.loads(result.output.splitlines()[-1])["megapixels_per_second"] for result in runs)
-            cells.append(f"{one:.0f} / {two:.0f}")
-        print(f"| {label} | {' | '.join(cells)} |", flush=True)
+def bench(bundle, folder, detector, threads):
+    options = ("--json", "--seconds", 2, "--detector", detector, "--threads", threads)
+    return json.loads(run("edge_inspector", "bench", bundle, folder, *options).output.splitlines()[-1])
+
+
+def main(*paths):
+    print("| Pictures | Detector | MP/s on one thread | On two | One frame alone on two, ms |\n|---|---|---|---|---|")
+    for bundle, folder in zip(paths[::2], paths[1::2], strict=True):
+        for detector in load_bundle(bundle).detectors:
+            one, two = (bench(bundle, folder, detector, threads) for threads in (1, 2))
+            speeds = f"{one['megapixels_per_second']:.1f} | {two['megapixels_per_second']:.1f}"
+            print(f"| {folder} | `{detector}` | {speeds} | {two['latency_ms']:.1f} |", flush=True)
 
 
 if __name__ == "__main__":
-    main()
+    main(*map(Path, sys.argv[1:]))

@@ -40,7 +40,7 @@ def seconds_by_module(work):
 def main(bundle, image_dir):
     style, pictures = load_bundle(bundle), [read_image(path) for path in find_images([image_dir])[:20]]
     for detector in style.detectors:
-        inspect = Inspector(style, detector).inspect
+        inspect = Inspector(style, detector, threads=1).inspect
         inspect(pictures[0])
         spent = seconds_by_module(lambda inspect=inspect: [inspect(picture) for picture in pictures * 2])
         total_s = spent.total()
