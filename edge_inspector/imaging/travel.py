@@ -23,6 +23,7 @@ _CLEAR_LEAD = 2.0  # of the best peak over the next
 _ABOVE_NOISE = 7.0  # deviations
 _FALSE_MATCH = 0.35  # two different pieces of cloth stay below it, unless a pattern is all there is to see
 _TRUE_MATCH = 0.4  # the least share of a perfect match that the same cloth gives at a small shift
+_SURE_MATCH = 0.45  # for each share of the frame that is common to both
 
 
 class Strip:
@@ -61,16 +62,25 @@ class Strip:
         window, weights = _tapers(self.pixels.shape)
         padded = np.zeros(weights.shape, np.float32)
         pixels = self.pixels.astype(np.float32)
-        padded[: len(pixels)] = (pixels - pixels.mean(axis=0)) * window  # warp streaks say nothing about travel
+        detail = pixels - cv2.blur(pixels, (3, 3))
+        # A motif comes again, so only the yarn may count: its colours are evened out, and its sharp edges left out.
+        energy = cv2.blur(detail * detail, (5, 5)) + 0.01
+        edges = cv2.blur(np.abs(cv2.Laplacian(cv2.blur(pixels, (5, 5)), -1, ksize=5)), (5, 5))
+        usual = 1.5 * float(np.median(edges[::4, ::4])) + 0.01
+        detail *= np.square(usual / np.maximum(edges, usual)) / np.sqrt(energy)
+        padded[: len(pixels)] = (detail - detail.mean(axis=0)) * window  # warp streaks say nothing about travel
         spectrum = cv2.dft(padded, flags=cv2.DFT_COMPLEX_OUTPUT).view(np.complex64)[..., 0]
         return spectrum * (weights / (np.abs(spectrum) + 1e-3))
 
 
-def measure_shift(before: Strip, after: Strip) -> float | None:
-    """Pixels of forward travel, or None if the two show no common cloth or only a pattern that repeats."""
+def measure_shift(before: Strip, after: Strip, is_known_near: bool = False) -> float | None:
+    """Pixels of forward travel, or None if the two show no common cloth or only a pattern that repeats.
+
+    Unless they are known to lie near each other, it takes a better match than another repeat of a print would give.
+    """
     if before.pixels.shape != after.pixels.shape or before.is_blank or after.is_blank:
         return None
-    shift_px = _match(before, after)
+    shift_px = _match(before, after, is_known_near)
     is_moving = shift_px is not None and abs(shift_px) > _STANDING_PX
     return None if is_moving and before.repeats_exactly else shift_px
 
@@ -91,7 +101,7 @@ def _correlate(before: Strip, after: Strip) -> np.ndarray:
     return surface[:, np.arange(-_SIDEWAYS, _SIDEWAYS + 1)][np.arange(-reach, reach + 1)]
 
 
-def _match(before: Strip, after: Strip) -> float | None:
+def _match(before: Strip, after: Strip, is_known_near: bool) -> float | None:
     surface = _correlate(before, after)
     reach = len(surface) // 2
     # What is fixed to the camera, such as dirt or the sensor's own pattern, makes a weak peak at no shift.
@@ -102,7 +112,8 @@ def _match(before: Strip, after: Strip) -> float | None:
     if peak is None or not 0 < peak[0] < 2 * reach:
         return None
     # Frames that share no cloth still match, weakly, at a pattern's nearest repeat. Truly near frames match well.
-    if surface[peak] < _TRUE_MATCH * (1 - abs(peak[0] - reach) / len(before.pixels)) ** 3:
+    shared = 1 - abs(peak[0] - reach) / len(before.pixels)
+    if surface[peak] < (_TRUE_MATCH * shared**3 if is_known_near else _SURE_MATCH * shared):
         return None
     row, column = peak
     above, top, below = np.log(np.maximum(surface[row - 1 : row + 2, column], 1e-6))
@@ -129,15 +140,19 @@ class ClothFollower:
         self._key = self._previous = strip
         self._from_key_px, self._linked = 0.0, True
 
+    def interrupt(self) -> None:
+        """Frames are missing, so the next one may lie anywhere."""
+        self._linked, self._previous = False, self._key
+
     def follow(self, strip: Strip) -> Step | None:
         """The travel since the last frame that gave an answer."""
         previous, self._previous = self._previous, strip
         if self._key is None or previous is None:
             self.start_at(strip)
             return Step(0.0, True)
-        if (shift_px := measure_shift(self._key, strip)) is not None:
+        if (shift_px := measure_shift(self._key, strip, self._linked)) is not None:
             step, self._from_key_px = Step(shift_px - self._from_key_px, True), shift_px
-        elif previous is not self._key and (shift_px := measure_shift(previous, strip)) is not None:
+        elif previous is not self._key and (shift_px := measure_shift(previous, strip, True)) is not None:
             step, self._key, self._from_key_px = Step(shift_px, self._linked), strip, 0.0
         else:
             self._linked = False

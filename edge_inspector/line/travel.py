@@ -153,6 +153,7 @@ class ImageTravel(Travel):
         patience_s = _LOST_AFTER_S + 1 / self._camera.frames_per_s
         if self._camera.driver != "replay" and patience_s < now_s - self._tried_s < math.inf:
             self._is_lost = True
+            self._follower.interrupt()
             self._odometer.add(now_s - _LOST_AFTER_S, self._odometer.last_mm)  # no frames, so no speed
 
     def _see(self, frame: Frame) -> None:

@@ -8,6 +8,7 @@ _HISTORY_S = 5.0
 _LONGEST_GUESS_S = 0.5
 _SHAKE_WINDOW_S = 1.0
 _MOST_SHAKE_MM = 4.0
+_STEADY_MM_PER_S = 25.0
 
 
 class Odometer:
@@ -57,4 +58,6 @@ class Odometer:
             speed, middle_mm = linear_regression([each - time_s for each in self._times_s[first:]], positions)
             if abs(middle_mm - self.last_mm) <= _MOST_SHAKE_MM:  # or else it is starting or stopping
                 return middle_mm, speed
-        return self.at(time_s), self.speed_mm_per_s()
+        speed = self.speed_mm_per_s()
+        gained = speed - self.speed_mm_per_s(0.16)  # a speed is measured over the past, and lags while it changes
+        return self.at(time_s), speed + (0.8 * gained if _STEADY_MM_PER_S < abs(gained) < abs(speed) else 0.0)

@@ -54,6 +54,7 @@ class Track:
     shape: str
     # Matching goes by these, so that a bent or slanting defect does not swallow all that lies in its box.
     parts: list[Patch] = field(default_factory=list)
+    usual_score: float = 0.0  # of its latest sightings
 
     def takes(self, sighting: Sighting) -> bool:
         """What merely touches a running defect is not part of it."""
@@ -61,7 +62,7 @@ class Track:
         if not touches(grown(seen, YARN_GAP_MM, YARN_GAP_MM), self.patch):
             return False
         if runs(self.patch):
-            is_alike = sighting.shape == "warpwise" or runs(seen) or sighting.score <= STANDS_OUT * self.score
+            is_alike = sighting.shape == "warpwise" or runs(seen) or sighting.score <= STANDS_OUT * self.usual_score
             if not (is_alike and in_lane(self.patch, seen)):
                 return False
         elif runs(seen):
@@ -73,6 +74,7 @@ class Track:
     def extend(self, sighting: Sighting) -> None:
         if sighting.score > self.score:
             self.score, self.shape = sighting.score, sighting.shape
+        self.usual_score = self.usual_score**0.7 * sighting.score**0.3
         self.patch = around(self.patch, sighting.patch)
         if runs(self.patch):
             self.shape = "warpwise"
@@ -96,7 +98,7 @@ class Tracker(Generic[T]):
         self._buckets: defaultdict[int, list[T]] = defaultdict(list)
 
     def keep(self, track: T) -> None:
-        track.parts = [track.patch]
+        track.parts, track.usual_score = [track.patch], track.score
         self.tracks[track.id] = track
         self._file(track, track.patch)
 

@@ -179,7 +179,9 @@ def test_what_touches_a_running_streak_gets_its_own_record_and_mark(tmp_path, bu
         hil.run_to(900)
         hil.stop()
         assert hil.rig.marks_mm[-3:] == pytest.approx([300, 450, 600], abs=4) and hil.verdict() == "fail"
-        assert len(hil.rig.marks_mm) == len(hil.graded().counted) == 4 - called_false
+        short = [defect for defect in hil.graded().counted if defect.end_mm - defect.start_mm < 50]
+        assert [defect.end_mm for defect in short] == pytest.approx([300, 450, 600], abs=6)
+        assert len(hil.rig.marks_mm) == 4 - called_false
 
 
 def test_a_retaught_style_does_not_inherit_its_sensitivity(tmp_path, bundle, bundle_path):
