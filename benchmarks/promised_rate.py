@@ -1,12 +1,14 @@
 """The false marks that a bundle's tail promises, against those on long stretches of good simulated cloth.
 
-usage: promised_rate.py [SQUARE_METRES_A_BUNDLE [MM_PER_PX]]
+usage: promised_rate.py [SQUARE_METRES_A_BUNDLE [MM_PER_PX]] [--whole-view STYLE]
+
+Teaching sees a smaller view than inspection does, unless --whole-view picks one style to teach from whole frames.
 """
 
-import sys
 import tempfile
 from pathlib import Path
 
+import click
 import numpy as np
 
 from edge_inspector.detection.inspector import Inspector
@@ -20,7 +22,7 @@ BUNDLES = (("twill", 3), ("plain", 4), ("check", 5), ("twill", 6), ("plain", 7),
 SIZE = (1456, 1088)
 
 
-def measure(style, seed, area_m2, mm_per_px):
+def measure(style, seed, area_m2, mm_per_px, teaching_size):
     """Promised and measured regions at each rate. Every frame is another piece of cloth."""
 
     def frame(index, size=SIZE):
@@ -28,7 +30,7 @@ def measure(style, seed, area_m2, mm_per_px):
 
     with tempfile.TemporaryDirectory() as folder:
         for index in range(40):
-            write_image(Path(folder, f"{index}.bmp"), frame(index, (768, 576)))
+            write_image(Path(folder, f"{index}.bmp"), frame(index, teaching_size))
         inspector = Inspector(teach(Path(folder), Options(mm_per_px=mm_per_px)).bundle)
     levels, frame_m2 = (
         np.array([inspector.mark_level(rate) for rate in RATES_PER_100_M2]),
@@ -47,14 +49,20 @@ def show(name, counts):
     print(f"{name:<12}", *(f"{promised:8.1f} /{measured:4.0f}" for promised, measured in counts.T), flush=True)
 
 
-def main(area_m2=50.0, mm_per_px=0.25):
+@click.command(help=__doc__)
+@click.argument("area_m2", default=50.0)
+@click.argument("mm_per_px", default=0.25)
+@click.option("--whole-view")
+def main(area_m2, mm_per_px, whole_view):
     print("promised / measured at", *RATES_PER_100_M2, "in 100 m2")
     total = np.zeros((2, len(RATES_PER_100_M2)))
     for style, seed in BUNDLES:
-        show(f"{style} {seed}", counts := measure(style, seed, area_m2, mm_per_px))
+        if whole_view not in (None, style):
+            continue
+        show(f"{style} {seed}", counts := measure(style, seed, area_m2, mm_per_px, SIZE if whole_view else (768, 576)))
         total += counts
     show("all", total)
 
 
 if __name__ == "__main__":
-    main(*map(float, sys.argv[1:]))
+    main()
