@@ -18,7 +18,7 @@ from edge_inspector.line.camera import Shot
 from edge_inspector.line.style import Style
 from edge_inspector.naming.kinds import Features, Name
 from edge_inspector.records.rows import SnapshotRow
-from edge_inspector.roll.patches import Patch
+from edge_inspector.roll.patches import Patch, likeness
 from edge_inspector.roll.second_look import Look
 from edge_inspector.roll.tracking import Sighting
 from edge_inspector.settings.schema import Settings
@@ -27,6 +27,7 @@ log = logging.getLogger(__name__)
 
 _MOST_REGIONS = 24  # of one frame; sorting out more would hold up the loop, and with it the marker
 _MOST_NAMED = 6  # of one frame, since naming takes longer than finding
+_SAME_OUTLINE = 0.6
 _CROP_PX, _CROP_MARGIN_PX = (256, 1024), 48  # the least is enough to teach from, if the defect is called false
 
 
@@ -74,6 +75,7 @@ class DetectorQueue:
         self._width_mm, self._clock, self._on_result = settings.cloth.width_mm, clock, on_result
         self._is_working = False
         self._last_error: str | None = None
+        self._named: deque[tuple[Patch, Name]] = deque(maxlen=_MOST_NAMED * len(settings.cameras))
         self.worker = Worker(clock, "detector", self._inspect_next)
 
     @property
@@ -109,7 +111,7 @@ class DetectorQueue:
         if inspection.reason:
             return Result(shot, style, 0.0, reason=inspection.reason)
         strongest = _limited(inspection.regions, status.record_level)
-        sightings = [_sighting(shot, style, inspection, *numbered) for numbered in enumerate(strongest)]
+        sightings = [self._sighting(shot, style, inspection, *numbered) for numbered in enumerate(strongest)]
         measured = tuple(style.construction.measure(shot, inspection)) if shot.is_placed else ()
         area, view = shot.on_cloth(inspection.cloth), shot.view
         left_mm = area.left_mm if area.left_mm > view.left_mm else 0.0
@@ -122,26 +124,28 @@ class DetectorQueue:
             shot, style, 0.0, regions=regions, look=look, margin_mm=margin_mm, measured=measured, covered=covered
         )
 
-
-def _sighting(shot: Shot, style: Style, inspection: Inspection, rank: int, region: Region) -> Sighting:
-    status, patch, score = style.status, shot.on_cloth(region.box), float(region.score)
-    if score <= status.record_level:
-        return Sighting(patch, score, region.shape, "candidate", style=status.name)
-    name = Name("other", ())
-    if rank < _MOST_NAMED:
-        name = style.namer.name(shot.image, region.box, shot.camera.warp_axis, inspection.cloth)
-    return Sighting(
-        patch,
-        score,
-        region.shape,
-        "sure" if score >= style.mark_level_for(region.shape) else "doubtful",
-        name.kind,
-        status.name,
-        shot.camera.name,
-        shot.time_s,
-        Evidence.of(shot.image, region.box, name.features),
-        region.core and shot.on_cloth(region.core),
-    )
+    def _sighting(self, shot: Shot, style: Style, inspection: Inspection, rank: int, region: Region) -> Sighting:
+        status, patch, score = style.status, shot.on_cloth(region.box), float(region.score)
+        if score <= status.record_level:
+            return Sighting(patch, score, region.shape, "candidate", style=status.name)
+        # A second look is not named again, since the alarm waits for it.
+        name = next((name for named, name in self._named if likeness(named, patch) > _SAME_OUTLINE), None)
+        if name is None and rank < _MOST_NAMED:
+            name = style.namer.name(shot.image, region.box, shot.camera.warp_axis, inspection.cloth)
+            self._named.append((patch, name))
+        name = name or Name("other", ())
+        return Sighting(
+            patch,
+            score,
+            region.shape,
+            "sure" if score >= style.mark_level_for(region.shape) else "doubtful",
+            name.kind,
+            status.name,
+            shot.camera.name,
+            shot.time_s,
+            Evidence.of(shot.image, region.box, name.features),
+            region.core and shot.on_cloth(region.core),
+        )
 
 
 def _limited(regions: tuple[Region, ...], record_level: float) -> tuple[Region, ...]:
