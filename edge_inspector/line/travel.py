@@ -150,7 +150,7 @@ class ImageTravel(Travel):
         self._last_speed = math.inf
 
     def _tick(self, now_s: float, loom_running: bool) -> None:
-        patience_s = _LOST_AFTER_S + 1 / self._camera.frames_per_s
+        patience_s = _LOST_AFTER_S / 2 + 1 / self._camera.frames_per_s  # for so long, the odometer reckons on
         if self._camera.driver != "replay" and patience_s < now_s - self._tried_s < math.inf:
             self._is_lost = True
             self._follower.interrupt()
