@@ -207,8 +207,8 @@ class EncoderTravel(Travel):
             self._distrust(_SILENT)
         if _LOST_AFTER_S + 1 / self._camera.frames_per_s < now_s - self._lit_s < math.inf:
             self._dark_s = now_s
-            if self._landmark and abs(self.at(now_s) - self._landmark.position_mm) > self._camera.view_length_mm / 2:
-                self._landmark = None  # the encoder counts in the dark, and there is nothing to check it by
+            if self._landmark and abs(self.at(now_s) - self._landmark.position_mm) > 1.25 * self._camera.view_length_mm:
+                self._landmark = None  # the encoder counts in the dark, and far enough to leave a gap
             if self.trouble or now_s - self._counted_s > _LOST_AFTER_S:
                 self._lose()
             elif self._landmark is None:

@@ -13,7 +13,7 @@ from tests.hil.harness import Hil, make_settings
 from tests.hil.shifts import SOURCES, work_a_shift
 
 
-@pytest.mark.parametrize("seed", [*range(33), 51, 635, 1097])  # the last three each showed a bug
+@pytest.mark.parametrize("seed", [*range(32), 51, 635, 1097, 1371])  # the last four each showed a bug
 def test_a_pass_is_true_every_hole_is_accounted_for_and_the_outputs_are_safe(
     tmp_path, bundle_path, other_bundle_path, seed
 ):
