@@ -1,4 +1,4 @@
-"""What a PLC reads and writes. docs/modbus.md has the map; numbers here are for good, so only add at the ends."""
+"""What a PLC reads and writes. docs/plant.md has the map; numbers here are for good, so only add at the ends."""
 
 from collections.abc import Callable
 from pathlib import Path
