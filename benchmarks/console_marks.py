@@ -21,6 +21,7 @@ from typing import Any
 import click
 
 from benchmarks.console_pages import make_records
+from benchmarks.line_rig import SIMULATOR, bundle_argument
 from edge_inspector.cli.services import serve
 from edge_inspector.detection.bundle import load_bundle, save_bundle
 from edge_inspector.line.line import shorten_pauses
@@ -30,11 +31,6 @@ from tests.hil.harness import simulated_line
 
 SPEED_MM_PER_S = 500
 SPACING_MM = 250
-RIG = {
-    "camera": {"width_px": 768, "height_px": 576, "frames_per_s": 20},
-    "cloth": {"width_mm": 96, "top_speed_m_per_min": 30},
-    "outputs": {"marker": {"distance_mm": 300}},
-}
 Client = Callable[[Console], object]
 
 
@@ -95,7 +91,7 @@ def measure(folder: Path, bundle: Path, load: str, marks: int) -> str:
     defects = [plant("hole", 1000 + SPACING_MM * index, 20 + index * 7 % 56) for index in range(marks)]
     spawn = multiprocessing.get_context("spawn")
     ready, rounds = spawn.Event(), spawn.Value("i")
-    with simulated_line(folder, bundle, defects, real_clock=True, **RIG) as hil:
+    with simulated_line(folder, bundle, defects, real_clock=True, **SIMULATOR) as hil:
         shorten_pauses()
         roll_id = hil.line.new_roll()
         with serve(hil.settings, hil.line) as address:
@@ -121,7 +117,7 @@ def measure(folder: Path, bundle: Path, load: str, marks: int) -> str:
 
 
 @click.command()
-@click.argument("bundle", type=click.Path(exists=True, path_type=Path))
+@bundle_argument
 @click.option("--marks", default=60)
 def main(bundle: Path, marks: int) -> None:
     for load in LOADS:

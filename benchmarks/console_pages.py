@@ -4,13 +4,8 @@ python -m benchmarks.console_pages
 """
 
 import random
-import statistics
-import subprocess
-import sys
 import tempfile
 import time
-from collections.abc import Callable
-from contextlib import closing
 from functools import partial
 from itertools import product
 from pathlib import Path
@@ -18,16 +13,15 @@ from pathlib import Path
 import click
 from playwright.sync_api import Browser
 
+from benchmarks.speed_tools import CONFIG, timed, typical_run
 from edge_inspector.cli.services import serve
 from edge_inspector.line.api import Picture
-from edge_inspector.records.database import open_for_writing
-from edge_inspector.reports.tally import tally_finished_rolls
 from edge_inspector.settings.grading import GradingRules
 from edge_inspector.simulation.stills import still_frame
 from tests.console.browser import chromium
 from tests.console.client import Console
 from tests.console.stand_in import TWILL, StandInLine, settings_for
-from tests.reports.made_records import making
+from tests.reports.made_records import making, tally_all
 
 ROLL_S = 8 * 3600
 # What shows that each page has its data. The roll's includes the map, the plots and every snapshot.
@@ -62,26 +56,11 @@ def make_records(folder: Path, rolls: int, defects: int) -> None:
             made.execute("UPDATE defects SET found_at = ? WHERE roll_id = ?", (ended_at, roll))
             times = ended_at - ROLL_S, None if is_last else ended_at
             made.execute("UPDATE rolls SET started_at = ?, ended_at = ? WHERE id = ?", (*times, roll))
+        made.execute("UPDATE rolls SET rules = ? WHERE ended_at NOT NULL", (GradingRules().model_dump_json(),))
         for along_mm, quantity in product(range(0, length_mm, 250), ("picks", "ends", "skew", "bow", "shade")):
             figures = {"value": draw.gauss(0, 0.2), "low": -1, "high": 1}
             made.insert("readings", roll_id=roll, quantity=quantity, camera="camera", along_mm=along_mm, **figures)
-
-
-def tally(folder: Path) -> None:
-    """As the line does with each roll that ends."""
-    with closing(open_for_writing(folder)) as records, records:
-        records.execute("UPDATE rolls SET rules = ? WHERE ended_at NOT NULL", (GradingRules().model_dump_json(),))
-        while records.execute("SELECT 1 FROM rolls WHERE NOT tallied AND ended_at NOT NULL").fetchone():
-            tally_finished_rolls(records)
-
-
-def slowest_and_median(work: Callable[[], object], repeats: int) -> str:
-    times_s = []
-    for _ in range(repeats):
-        started_s = time.perf_counter()
-        work()
-        times_s.append(time.perf_counter() - started_s)
-    return f"median {statistics.median(times_s):.2f} s, slowest {max(times_s):.2f} s"
+    tally_all(folder)
 
 
 def time_console(browser: Browser, folder: Path, rolls: int, repeats: int) -> None:
@@ -98,13 +77,18 @@ def time_console(browser: Browser, folder: Path, rolls: int, repeats: int) -> No
             while not page.evaluate(f"Boolean({loaded})"):
                 page.wait_for_timeout(10)
 
+        def write() -> None:
+            """As a running line does, so that no try gains from the one before."""
+            with making(folder) as made:
+                made.candidate(rolls, 0, 0.7)
+
         load("")
-        for path, loaded in LOADED.items():
-            print(f"  page {path}: {slowest_and_median(partial(load, path, loaded), repeats)}")
-        in_browser = partial(load, f"api/rolls/{rolls}/report.html?inline=true")
-        print(f"  report, opened in the browser: {slowest_and_median(in_browser, repeats)}")
+        works = {f"page {path}": partial(load, path, loaded) for path, loaded in LOADED.items()}
+        works["report, opened in the browser"] = partial(load, f"api/rolls/{rolls}/report.html?inline=true")
         for path in ("report.html", "report.csv", "report.json", "cut-plan"):
-            print(f"  {path}: {slowest_and_median(partial(console.ok, 'GET', f'rolls/{rolls}/{path}'), repeats)}")
+            works[path] = partial(console.ok, "GET", f"rolls/{rolls}/{path}")
+        for name, work in works.items():
+            print(f"  {name}: {timed(work, repeats, before=write)}", flush=True)
 
 
 @click.command()
@@ -115,12 +99,10 @@ def main(sizes: tuple[tuple[int, int], ...], repeats: int) -> None:
         for rolls, defects in sizes or ((10, 100), (1000, 10_000)):
             with tempfile.TemporaryDirectory() as name:
                 make_records(Path(name), rolls, defects)
-                tally(Path(name))
                 print(f"{rolls} rolls, {defects} defects on the last")
                 time_console(browser, Path(name), rolls, repeats)
-                command = [sys.executable, "-m", "edge_inspector", "report", "--records", name, f"--out={name}/a.html"]
-                report = partial(subprocess.run, command, check=True, stdout=subprocess.DEVNULL)
-                print(f"  edge-inspector report: {slowest_and_median(report, repeats)}")
+                command = "report", "--config", CONFIG, "--records", name, f"--out={name}/a.html"
+                print(f"  edge-inspector report: {typical_run('edge_inspector', *command, repeats=repeats)}")
 
 
 if __name__ == "__main__":

@@ -1,24 +1,18 @@
 """How long History takes with a year of records: `python -m benchmarks.history [--days 365]`."""
 
 import argparse
-import os
 import random
-import statistics
-import subprocess
-import sys
 import tempfile
 import time
-from contextlib import closing
 from datetime import date, timedelta
 from pathlib import Path
 
-from edge_inspector.records.database import open_for_writing
+from benchmarks.speed_tools import CONFIG, timed, typical_run
 from edge_inspector.records.reader import reading
 from edge_inspector.reports.history import history_document
-from edge_inspector.reports.tally import tally_finished_rolls
 from edge_inspector.roll.kinds import SEEN_KINDS
 from edge_inspector.settings.grading import GradingRules
-from tests.reports.made_records import making
+from tests.reports.made_records import making, tally_all
 
 QUARTER_S = 900
 # Metres a minute, quarters of an hour a roll, defects in 100 m, and stops a roll. Both run day and night.
@@ -51,35 +45,16 @@ def weave(folder, days, m_per_min, quarters, defects_in_100_m, stops):
         }
 
 
-def timed(work, repeats=3):
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return f"{statistics.median(times):.2f} s"
-
-
 def measure(folder, since):
     def call():
         with reading(folder) as reader:
             history_document(reader, None, since)
 
-    def command(*more):
-        arguments = "report", "--records", folder, "--since", str(since), *more
-        compiled = {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(folder / "compiled")}  # as when installed
-        program = sys.executable, "-m", "edge_inspector"
-        subprocess.run([*program, *arguments], check=True, stdout=subprocess.DEVNULL, env=os.environ | compiled)
-
-    def tally():
-        with closing(open_for_writing(folder)) as records, records:
-            while records.execute("SELECT 1 FROM rolls WHERE NOT tallied").fetchone():
-                tally_finished_rolls(records)
-
-    print("  tallying every roll, which History must do where the line has not:", timed(tally, 1))
+    command = "edge_inspector", "report", "--config", CONFIG, "--records", folder, "--since", since
+    print("  tallying every roll, which History must do where the line has not:", timed(lambda: tally_all(folder), 1))
     print("  function:", timed(call))
-    print("  command:", timed(command))
-    print("  command, with HTML:", timed(lambda: command("--out", folder / "history.html")))
+    print("  command:", typical_run(*command))
+    print("  command, with HTML:", typical_run(*command, "--out", folder / "history.html"))
 
 
 if __name__ == "__main__":

@@ -1,8 +1,11 @@
-"""What the speed benchmarks share: running a command for its time and memory, and simulated frames to run it on."""
+"""What the speed benchmarks share: timing some work or a command, and simulated frames to run it on."""
 
 import os
+import statistics
 import subprocess
 import sys
+import tempfile
+import time
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,7 +18,9 @@ from edge_inspector.simulation.stills import MM_PER_PX, still_frame
 work_option = click.option(
     "--work", type=click.Path(path_type=Path), default="build/speed", help="Keeps the generated frames between runs."
 )
-folder_type = click.Path(exists=True, file_okay=False, path_type=Path)
+CONFIG = Path(__file__).parents[1] / "config/simulator.yaml"
+# An installed program is compiled already, whatever this shell says.
+_COMPILED = {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": os.path.join(tempfile.gettempdir(), "compiled")}
 # A child's peak memory starts at its parent's, so a bare interpreter stands in between.
 _STOPWATCH = """
 import os, resource, sys, time
@@ -38,12 +43,29 @@ class Run(NamedTuple):
 
 def run(program, *arguments, cap_bytes=-1, status=0):
     command = [sys.executable, "-S", "-c", _STOPWATCH, cap_bytes, "-m", program, *arguments]
-    result = subprocess.run(list(map(str, command)), stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    result = subprocess.run(
+        list(map(str, command)), stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, env=os.environ | _COMPILED
+    )
     output, _, figures = result.stdout.rstrip().rpartition("\n")
     seconds, megabytes, ended = map(float, figures.split())
     if ended != status:
         raise click.ClickException(f"{arguments} ended with {ended:g}: {output[-1000:]}")
     return Run(seconds, megabytes, output)
+
+
+def timed(work, repeats=3, before=lambda: None):
+    times_s = []
+    for _ in range(repeats):
+        before()
+        started_s = time.perf_counter()
+        work()
+        times_s.append(time.perf_counter() - started_s)
+    return f"median {statistics.median(times_s):.2f} s, slowest {max(times_s):.2f} s"
+
+
+def typical_run(program, *arguments, repeats=3):
+    """The median. The first run, which may have to compile the program, is not counted."""
+    return statistics.median_low([run(program, *arguments) for _ in range(repeats + 1)][1:])
 
 
 def frames(work, size, count, different=None, suffix=".png", defective_every=0):

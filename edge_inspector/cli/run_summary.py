@@ -22,7 +22,7 @@ def summarise(status: LineStatus, rig: Rig | None) -> list[str]:
                 lines.append(f"  {name}: marked, {score.errors_mm[defect]:.1f} mm off")
             elif defect.end_mm < passed_mm - 100:
                 lines.append(f"  {name}: NOT marked")
-        lines.append(f"  marks away from any planted fault: {len(score.stray_mm)}")
+        lines.append(f"  marks away from any planted defect: {len(score.stray_mm)}")
     if status.style and counters.doubtful:
         level = status.style.mark_level
         lines.append(f"Doubtful, and neither marked nor graded, as they score under {level:.2f}: {counters.doubtful}")

@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Iterable
 
-from edge_inspector.records.rows import CandidateRow, DefectRow
+from edge_inspector.records.rows import CandidateRow, DefectRow, patch_of
 from edge_inspector.reports.documents import Document, grade_document
 from edge_inspector.reports.graded_roll import GradedRoll, charge_of
 from edge_inspector.roll.grading import Charge
@@ -27,7 +27,7 @@ def at_level(
         return defect.score > level or defect.added_by_hand or not is_affected(defect)
 
     new = [candidate for candidate in candidates if is_affected(candidate)]
-    sure = [Charge(candidate.patch) for candidate in new if candidate.score >= least_mark_level]
+    sure = [Charge(patch_of(candidate)) for candidate in new if candidate.score >= least_mark_level]
     counted = [charge_of(defect) for defect in graded.counted if stays(defect)] + sure
     doubtful = sum(map(stays, graded.doubtful)) + len(new) - len(sure)
     return _outcome(graded, counted, doubtful, sum(map(stays, graded.called_false)))

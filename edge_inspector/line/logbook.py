@@ -29,6 +29,7 @@ from edge_inspector.records.rows import (
     StyleRow,
     UnknownLengthRow,
     WovenRow,
+    patch_of,
 )
 from edge_inspector.records.store import Store
 from edge_inspector.records.writer import NotStored, Writer
@@ -50,6 +51,7 @@ from edge_inspector.settings.schema import Settings
 
 FLUSH_EVERY_S = 5.0
 _STALLED_S = 5.0
+_TALLY_AGAIN_S = 0.2  # while old rolls wait, as after an upgrade
 _WOVEN_EVERY_S = 900
 _DEFECT_FIELDS = (
     "id",
@@ -208,7 +210,8 @@ class Logbook:
     def _flush_and_rest(self) -> float:
         if self.writer.flush():
             self._on_synced()
-            self.writer.derive(tally_finished_rolls)
+            if self.writer.derive(tally_finished_rolls):
+                return _TALLY_AGAIN_S
         return FLUSH_EVERY_S
 
     def _restore(self, reader: Reader) -> None:
@@ -223,7 +226,7 @@ class Logbook:
         roll, origins = rolls[-1], {one.id: one.origin_mm for one in rolls}
 
         def placed(row: CoverageRow | CandidateRow | DefectRow) -> Patch:
-            return moved(row.patch, origins[row.roll_id])
+            return moved(patch_of(row), origins[row.roll_id])
 
         def span(row: StyleRow | UnknownLengthRow) -> tuple[float, float]:
             return row.start_mm + roll.origin_mm, row.end_mm + roll.origin_mm

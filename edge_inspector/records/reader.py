@@ -4,6 +4,7 @@ import json
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -38,9 +39,8 @@ class Reader:
 
     def select(self, kind: type[R], where: str = "1", *values: object) -> list[R]:
         """`where` is SQL, and may go on to order and limit the rows."""
-        row: Any = kind
-        query = f"SELECT {', '.join(row._fields)} FROM {TABLES[kind]} WHERE {where}"
-        return list(map(row._make, self._cursor.execute(query, values)))
+        query = f"SELECT {', '.join(kind._fields)} FROM {TABLES[kind]} WHERE {where}"
+        return list(map(partial(tuple.__new__, kind), self._cursor.execute(query, values)))  # quicker than `_make`
 
     def query(self, sql: str, *values: object) -> list[Any]:
         """For sums and counts."""

@@ -50,7 +50,7 @@ class DefectRow(NamedTuple):
 
     @property
     def patch(self) -> Patch:
-        return Patch(self.start_mm, self.end_mm, self.left_mm, self.right_mm)
+        return patch_of(self)
 
     @property
     def known_kind(self) -> str:
@@ -115,10 +115,6 @@ class CandidateRow(NamedTuple):
     score: float
     shape: str
 
-    @property
-    def patch(self) -> Patch:
-        return Patch(self.start_mm, self.end_mm, self.left_mm, self.right_mm)
-
 
 class CoverageRow(NamedTuple):
     id: int
@@ -128,9 +124,9 @@ class CoverageRow(NamedTuple):
     left_mm: float
     right_mm: float
 
-    @property
-    def patch(self) -> Patch:
-        return Patch(self.start_mm, self.end_mm, self.left_mm, self.right_mm)
+
+def patch_of(row: DefectRow | CandidateRow | CoverageRow) -> Patch:
+    return Patch(row.start_mm, row.end_mm, row.left_mm, row.right_mm)
 
 
 class UnknownLengthRow(NamedTuple):

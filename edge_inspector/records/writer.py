@@ -5,7 +5,7 @@ import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from itertools import islice
 from typing import Any
 
@@ -120,10 +120,13 @@ class Writer:
         """Inside `editing`."""
         self.store.edit(row, {}, [row, self._edit_of(row, "added_by_hand", False, True)])
 
-    def derive(self, work: Callable[[sqlite3.Connection], None]) -> None:
-        """Store what can be worked out again from the records, so that a failure loses nothing."""
-        with self._writing, suppress(sqlite3.Error, ValueError), self.store.connection:
-            work(self.store.connection)
+    def derive(self, work: Callable[[sqlite3.Connection], bool]) -> bool:
+        """Store what can be worked out again from the records, so that a failure loses nothing. True if more waits."""
+        try:
+            with self._writing, self.store.connection:
+                return work(self.store.connection)
+        except (sqlite3.Error, ValueError):
+            return False
 
     def close(self) -> None:
         with self._writing:

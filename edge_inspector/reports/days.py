@@ -3,6 +3,7 @@
 import calendar
 import re
 from datetime import date, datetime, timedelta
+from itertools import pairwise
 from typing import NamedTuple
 
 from edge_inspector.errors import InputError
@@ -13,7 +14,6 @@ FIRST_DAY, LAST_DAY = date(1970, 1, 1), date(2999, 12, 31)
 _MONTHS = "january february march april may june july august september october november december"
 _WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday"
 _EXAMPLES = "write it as 2027-03-25, 25 March, March, monday, yesterday, last week or 30d"
-_Starts = tuple[list[tuple[float, date]], list[tuple[float, str]]]  # of days, and of shifts
 
 
 class Period(NamedTuple):
@@ -31,7 +31,7 @@ class Timetable:
     def __init__(self, shifts: ShiftSettings) -> None:
         self._shifts = shifts
         self._last = Period(FIRST_DAY, "", 0.0, 0.0)
-        self._starts: dict[date, _Starts] = {}
+        self._periods: dict[date, list[Period]] = {}
 
     def start_of(self, day: date) -> float:
         return datetime.combine(day, self._shifts.day_starts).timestamp()
@@ -39,21 +39,21 @@ class Timetable:
     def period_at(self, unix_s: float) -> Period:
         """Quickest for moments that come in order."""
         if not self._last.starts_at <= unix_s < self._last.ends_at:
-            days, shifts = self._starts_around(date.fromtimestamp(unix_s))
-            day_at, day = max(one for one in days if one[0] <= unix_s)
-            shift_at, shift = max(one for one in shifts if one[0] <= unix_s)
-            ends_at = min(at for at, _ in (*days, *shifts) if at > unix_s)
-            self._last = Period(day, shift, max(day_at, shift_at), ends_at)
+            self._last = next(one for one in self._periods_around(date.fromtimestamp(unix_s)) if unix_s < one.ends_at)
         return self._last
 
-    def _starts_around(self, middle: date) -> _Starts:
-        if middle not in self._starts:
-            near, shifts = [middle + timedelta(offset) for offset in (-1, 0, 1)], self._shifts.starts.items()
-            self._starts[middle] = (
-                [(self.start_of(day), day) for day in near],
-                [(datetime.combine(day, at).timestamp(), name) for day in near for name, at in shifts],
-            )
-        return self._starts[middle]
+    def _periods_around(self, middle: date) -> list[Period]:
+        """In order, and they cover all of that date."""
+        if middle not in self._periods:
+            near, starts = [middle + timedelta(offset) for offset in (-1, 0, 1)], self._shifts.starts.items()
+            days = {self.start_of(day): day for day in near}
+            shifts = dict(sorted((datetime.combine(day, at).timestamp(), name) for day in near for name, at in starts))
+            day, shift, periods = near[0], "", []
+            for starts_at, ends_at in pairwise(sorted({*days, *shifts})):
+                day, shift = days.get(starts_at, day), shifts.get(starts_at, shift)
+                periods.append(Period(day, shift, starts_at, ends_at))
+            self._periods[middle] = periods
+        return self._periods[middle]
 
 
 def days_meant(typed: str, today: date) -> tuple[date, date]:

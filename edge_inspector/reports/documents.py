@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from datetime import datetime, timezone
 from typing import Any
 
+from pydantic_core import to_json
+
 from edge_inspector.records.rows import DefectRow, EditRow, StopRow
 from edge_inspector.reports.graded_roll import CutPlan, GradedRoll
 from edge_inspector.roll.grading import Grade
@@ -13,6 +15,19 @@ from edge_inspector.roll.repeats import Repeat, source_of
 
 Document = dict[str, Any]
 FORMAT_VERSION = 1
+
+
+def tenths(value: float) -> float:
+    """Several times as quick as `round(value, 1)`, and never -0.0."""
+    return round(value * 10) / 10
+
+
+def hundredths(value: float) -> float:
+    return round(value * 100) / 100
+
+
+def json_bytes(document: Document) -> bytes:
+    return to_json(document) + b"\n"
 
 
 def timestamp(unix_s: float | None) -> str | None:
@@ -24,7 +39,7 @@ def grade_document(grade: Grade) -> Document:
 
 
 def patch_document(patch: Patch) -> Document:
-    return {name: round(value, 1) for name, value in zip(Patch._fields, patch, strict=True)}
+    return dict(zip(Patch._fields, map(tenths, patch), strict=True))
 
 
 def defect_document(defect: DefectRow, graded: GradedRoll) -> Document:
@@ -33,8 +48,8 @@ def defect_document(defect: DefectRow, graded: GradedRoll) -> Document:
         "id": defect.id,
         "roll_id": defect.roll_id,
         **patch_document(patch),
-        "length_mm": round(length_mm(patch), 1),
-        "width_mm": round(width_mm(patch), 1),
+        "length_mm": tenths(length_mm(patch)),
+        "width_mm": tenths(width_mm(patch)),
         "kind": defect.known_kind,
         "note": defect.note,
         "standing": defect.standing,
@@ -67,9 +82,9 @@ def summary_document(graded: GradedRoll) -> Document:
         "started_at": timestamp(roll.started_at),
         "ended_at": timestamp(roll.ended_at),
         "clock_was_set": bool(roll.clock_was_set),
-        "length_mm": round(roll.length_mm, 1),
+        "length_mm": tenths(roll.length_mm),
         "unknown_length": bool(graded.unknown_lengths),
-        "width_mm": round(roll.width_mm, 1),
+        "width_mm": tenths(roll.width_mm),
         "margin_mm": graded.margin_mm,
         "inspected_m2": round(graded.area.up_to_mm2(roll.length_mm) / 1e6, 4),
         "defect_count": len(graded.counted),
@@ -86,12 +101,12 @@ def cut_plan_document(plan: CutPlan) -> Document:
     return {
         "shortest_piece": plan.shortest_piece,
         "points_limit": plan.points_limit,
-        "kept_mm": round(plan.kept_mm, 1),
+        "kept_mm": tenths(plan.kept_mm),
         "why_nothing": plan.why_nothing,
         "pieces": [
             {
-                "start_mm": round(piece.start_mm, 1),
-                "end_mm": round(piece.end_mm, 1),
+                "start_mm": tenths(piece.start_mm),
+                "end_mm": tenths(piece.end_mm),
                 "grade": grade_document(piece.grade),
             }
             for piece in plan.pieces
@@ -101,7 +116,7 @@ def cut_plan_document(plan: CutPlan) -> Document:
 
 def repeat_document(repeat: Repeat, lengths_mm: Mapping[str, float]) -> Document:
     return {
-        "period_mm": round(repeat.period_mm, 1),
+        "period_mm": tenths(repeat.period_mm),
         "source": source_of(repeat.period_mm, lengths_mm),
         **patch_document(repeat.patch),
         "defect_ids": list(repeat.defect_ids),
@@ -110,7 +125,7 @@ def repeat_document(repeat: Repeat, lengths_mm: Mapping[str, float]) -> Document
 
 def stop_document(stop: StopRow) -> Document:
     return stop._asdict() | {
-        "position_mm": round(stop.position_mm, 1),
+        "position_mm": tenths(stop.position_mm),
         "trial": bool(stop.trial),
         "started_at": timestamp(stop.started_at),
         "ended_at": timestamp(stop.ended_at),
@@ -136,7 +151,7 @@ def report_document(
         "cut_plan": cut_plan_document(plan),
         "style_runs": [without_ids(run) | {"trial": bool(run.trial)} for run in graded.style_runs],
         "not_inspected": [patch_document(gap) for gap in graded.gaps],
-        "unknown_lengths": [{"start_mm": round(stretch.start_mm, 1)} for stretch in graded.unknown_lengths],
+        "unknown_lengths": [{"start_mm": tenths(stretch.start_mm)} for stretch in graded.unknown_lengths],
         "inspector_faults": [
             without_ids(fault) | {"started_at": timestamp(fault.started_at), "ended_at": timestamp(fault.ended_at)}
             for fault in graded.faults

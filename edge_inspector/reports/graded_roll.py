@@ -1,5 +1,6 @@
 """A recorded roll under the buyer's rules."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,6 +16,7 @@ from edge_inspector.records.rows import (
     StopRow,
     StyleRow,
     UnknownLengthRow,
+    patch_of,
 )
 from edge_inspector.roll.coverage import main_style
 from edge_inspector.roll.cut_plan import Piece, plan_cuts, usable_stretches
@@ -77,10 +79,14 @@ class GradedRoll:
         self.rules = rules_from(self.settings)
         self.margin_mm = max(self.settings.selvedge_mm, roll.margin_mm)  # at each edge; it need not be inspected
         self.defects = reader.defects(roll_id)
-        self.counted, self.doubtful, self.called_false = map(self._standing, ("counts", "doubtful", "false"))
+        by_standing = defaultdict[str, list[DefectRow]](list)
+        for defect in self.defects:
+            by_standing[defect.standing].append(defect)
+        self.counted, self.doubtful, self.called_false = (by_standing[one] for one in ("counts", "doubtful", "false"))
         cloth = Patch(0, roll.length_mm, self.margin_mm, roll.width_mm - self.margin_mm)
-        self.area = InspectedArea(cloth, [row.patch for row in reader.of_roll(CoverageRow, roll_id)])
-        self.sheet = self.score(map(charge_of, self.counted))
+        self.area = InspectedArea(cloth, map(patch_of, reader.of_roll(CoverageRow, roll_id)))
+        self._charges = {defect.id: charge_of(defect) for defect in self.counted}
+        self.sheet = self.score(self._charges.values())
         self.grade, self.reasons = self.sheet.judge()
 
     @cached_property
@@ -89,7 +95,7 @@ class GradedRoll:
 
     @cached_property
     def repeats(self) -> list[Repeat]:
-        return find_repeats({one.id: one.patch for one in self.counted if one.known_kind in SEEN_KINDS})
+        return find_repeats({key: one.patch for key, one in self._charges.items() if one.kind in SEEN_KINDS})
 
     @property
     def styles(self) -> list[str]:
@@ -105,10 +111,10 @@ class GradedRoll:
 
     def points(self, defect: DefectRow) -> int:
         """Before the cap, and for a running defect in each unit that it touches."""
-        return self.sheet.points(charge_of(defect)) if self._scores(defect) else 0
+        return self._charged(defect)[0]
 
     def points_in_grade(self, defect: DefectRow) -> int:
-        return self.sheet.points_in_grade(charge_of(defect)) if self._scores(defect) else 0
+        return self.sheet.points_in_grade(*self._charged(defect))
 
     def cut_plan(self, shortest_piece: float | None = None, points_limit: float | None = None) -> CutPlan:
         """Either rule defaults to the roll's own."""
@@ -127,8 +133,6 @@ class GradedRoll:
         is_usable = any(at_mm(units.stop) - at_mm(units.start) >= shortest_mm for units in usable_stretches(self.sheet))
         return "too_many_points" if is_usable or "specification" in self.reasons else "not_inspected"
 
-    def _standing(self, standing: str) -> list[DefectRow]:
-        return [defect for defect in self.defects if defect.standing == standing]
-
-    def _scores(self, defect: DefectRow) -> bool:
-        return defect.standing == "counts" and is_scored(defect.patch, self.roll, self.settings)
+    def _charged(self, defect: DefectRow) -> tuple[int, range]:
+        charge = self._charges.get(defect.id)
+        return (charge and self.sheet.charged.get(charge)) or (0, range(0))

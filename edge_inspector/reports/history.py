@@ -51,6 +51,7 @@ def history_document(
     whole: ByKind = defaultdict(list)
     for kinds in styles.values():
         for kind, parts in kinds.items():
+            parts[:] = [summed(parts)]
             whole[kind] += parts
     total = _figures_document(whole)
     by_style = [{"style": name} | _figures_document(kinds) for name, kinds in styles.items()]

@@ -1,9 +1,8 @@
 """History as text, CSV, JSON or a page. The text and the page show the same tables."""
 
-import json
 from typing import NamedTuple
 
-from edge_inspector.reports.documents import Document
+from edge_inspector.reports.documents import Document, json_bytes
 from edge_inspector.reports.history import GROUPINGS
 from edge_inspector.reports.spreadsheet import table_bytes
 from edge_inspector.reports.tally import INSPECTOR_FAULT
@@ -30,7 +29,7 @@ def render_history(form: str, history: Document, decimal_comma: bool = False) ->
 
         return render_page("history.html", title=_title(history), notes=_notes(history), tables=_tables(history))
     if form == "json":
-        return json.dumps(history, ensure_ascii=False).encode() + b"\n"
+        return json_bytes(history)
     rows = []
     for record, group in (("total", [history["total"]]), *((name, history[f"by_{name}"]) for name in GROUPINGS)):
         for row in group:

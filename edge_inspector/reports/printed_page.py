@@ -8,12 +8,12 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from edge_inspector.records.reader import NotRecorded, Reader
-from edge_inspector.records.rows import DefectRow, ReadingRow, StyleRow
+from edge_inspector.records.rows import DefectRow, StyleRow
 from edge_inspector.reports import wording
 from edge_inspector.reports.graded_roll import CutPlan, GradedRoll
 from edge_inspector.reports.pages import render_page
 from edge_inspector.reports.pictures import snapshot_jpeg
-from edge_inspector.reports.readings import by_quantity, describe_readings
+from edge_inspector.reports.readings import describe_readings
 from edge_inspector.reports.readings_plot import draw_readings
 from edge_inspector.reports.roll_map import draw_map
 from edge_inspector.roll.grading import ROUNDING
@@ -26,7 +26,6 @@ def to_html(
     reader: Reader,
     graded: GradedRoll,
     plan: CutPlan,
-    readings: list[ReadingRow],
     loom: str | None,
     repeat_lengths_mm: Mapping[str, float],
     most_pictures: int,
@@ -42,6 +41,7 @@ def to_html(
     strips = min(max(round(graded.roll.length_mm / 50_000), 1), 5)
     unknown_from_mm = min((stretch.start_mm for stretch in graded.unknown_lengths), default=math.inf)
     changed = {edit.defect_id for edit in graded.edits}
+    plots = draw_readings(reader, graded, (WIDE_PX, NARROW_PX))
     return render_page(
         "report.html",
         graded=graded,
@@ -53,10 +53,7 @@ def to_html(
         escaped_rows=[_row(graded, one, one.id in changed, one.start_mm > unknown_from_mm) for one in graded.defects],
         maps=[draw_map(graded, WIDE_PX, 90, strips), draw_map(graded, NARROW_PX, 60, strips)],
         along=lambda mm: f"{mm / graded.rules.unit.length_mm:.2f}{'?' if mm > unknown_from_mm else ''}",
-        construction=[
-            (describe_readings(quantity, own), [draw_readings(graded, own, px) for px in (WIDE_PX, NARROW_PX) if own])
-            for quantity, own in (by_quantity(readings) if readings else {}).items()
-        ],
+        construction=[(words, plots[one]) for one, words in describe_readings(reader, graded.roll.id).items()],
         standings=_STANDINGS,
         wording=wording,
     )

@@ -1,9 +1,11 @@
-"""One quantity along the roll as SVG, over the band that it should lie in."""
+"""Each quantity along the roll as SVG, over the band that it should lie in."""
 
-from itertools import pairwise
+from collections import defaultdict
+from collections.abc import Iterable
+from itertools import groupby, pairwise
 
-from edge_inspector.records.rows import ReadingRow
-from edge_inspector.reports.documents import Document
+from edge_inspector.records.reader import Reader
+from edge_inspector.reports.documents import Document, tenths
 from edge_inspector.reports.graded_roll import GradedRoll
 from edge_inspector.reports.readings import figure, plotted
 from edge_inspector.reports.roll_map import AXIS_PX, MARGIN_PX, draw_tick, ticks_mm
@@ -12,20 +14,29 @@ _LABELS_PX, _HEIGHT_PX, _STEP_PX = 58, 64, 3
 _LONGEST_JOIN_MM = 2000.0  # a line is not drawn across cloth that was not measured
 
 
-def draw_readings(graded: GradedRoll, readings: list[ReadingRow], width_px: int) -> str:
-    """Each camera has a line. The readings must be of one quantity, and there must be some."""
+def draw_readings(reader: Reader, graded: GradedRoll, widths_px: Iterable[int]) -> defaultdict[str, list[str]]:
+    """For each quantity that was measured, a plot at each width."""
+    plots = defaultdict[str, list[str]](list)
+    for width_px in widths_px:
+        series = plotted(reader, graded.roll, (width_px - _LABELS_PX - MARGIN_PX) // _STEP_PX)
+        for quantity, own in groupby(series, key=lambda one: one["quantity"]):
+            plots[quantity].append(_draw(graded, [one["steps"] for one in own], width_px))
+    return plots
+
+
+def _draw(graded: GradedRoll, series: list[list[Document]], width_px: int) -> str:
+    """Each camera has a line."""
     length_mm, plot_px = max(graded.roll.length_mm, 1.0), width_px - _LABELS_PX - MARGIN_PX
-    series = [one["steps"] for one in plotted(readings, length_mm, plot_px // _STEP_PX)]
     steps = [step for one in series for step in one]
     low, high = min(step["low"] for step in steps), max(step["high"] for step in steps)
     bottom, top = min(low, *(step["least"] for step in steps)), max(high, *(step["most"] for step in steps))
     join_mm = _LONGEST_JOIN_MM + 2 * _STEP_PX * length_mm / plot_px
 
     def x(along_mm: float) -> float:
-        return round(_LABELS_PX + min(max(along_mm / length_mm, 0), 1) * plot_px, 1)
+        return tenths(_LABELS_PX + min(max(along_mm / length_mm, 0), 1) * plot_px)
 
     def y(value: float) -> float:
-        return round(MARGIN_PX + (top - value) / ((top - bottom) or 1) * _HEIGHT_PX, 1)
+        return tenths(MARGIN_PX + (top - value) / ((top - bottom) or 1) * _HEIGHT_PX)
 
     def points(run: list[Document], *keys: str) -> str:
         return " ".join(f"{x(step['along_mm'])} {y(step[key])}" for step in run for key in keys)

@@ -6,11 +6,10 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 
-from edge_inspector.records.rows import ReadingRow
+from edge_inspector.construction.gauge import Quantity
 from edge_inspector.reports import wording
 from edge_inspector.reports.documents import Document
 from edge_inspector.reports.graded_roll import CutPlan, GradedRoll
-from edge_inspector.reports.readings import by_quantity, describe_readings
 
 COLUMNS = (
     *("record", "loom", "roll", "style", "id", "start_mm", "end_mm", "left_mm", "right_mm", "points"),
@@ -63,15 +62,14 @@ def to_csv(
     report: Document,
     graded: GradedRoll,
     plan: CutPlan,
-    readings: list[ReadingRow],
+    construction: Mapping[Quantity, str],
     repeat_lengths_mm: Mapping[str, float],
     decimal_comma: bool,
 ) -> bytes:
     roll = report["roll"]
     names = {"loom": report["loom"], "roll": roll["name"]} | {key: roll[key] for key in ("order_number", "customer")}
     rows = list(_rows(report, graded, plan, repeat_lengths_mm))
-    for quantity, own in by_quantity(readings).items() if readings else ():
-        rows.append(("construction", {"kind": quantity, "note": describe_readings(quantity, own)}))
+    rows += [("construction", {"kind": quantity, "note": words}) for quantity, words in construction.items()]
     return table_bytes(COLUMNS, (row | names | {"record": record} for record, row in rows), _TYPED, decimal_comma)
 
 

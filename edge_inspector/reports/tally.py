@@ -45,7 +45,14 @@ class Entry(NamedTuple):
 
 
 _STORED = Figures._fields[:-2]
-_SUMS = ", ".join(f"sum({name})" for name in _STORED)
+# The cloth's figures apart from the kinds': summing only the columns that each has takes half the time.
+_SUMS = """
+    SELECT style, '', sum(metres), sum(square_metres), sum(inspected_m2), sum(graded_m2), sum(unknown_lengths),
+        0, 0, 0.0, 0, 0.0
+    FROM tallies WHERE kind = '' AND at >= ?1 AND at < ?2 GROUP BY style
+    UNION ALL
+    SELECT style, kind, 0.0, 0.0, 0.0, 0.0, 0, sum(defects), sum(points), sum(weighed_points), 0, 0.0
+    FROM tallies WHERE kind != '' AND at >= ?1 AND at < ?2 GROUP BY kind, style"""
 # A trial's stop held nothing. One that has not ended lasts until ?1.
 _STOPS = (
     "SELECT started_at, max(coalesce(ended_at, ?1), started_at) AS until, style, "
@@ -98,12 +105,15 @@ def _shares(graded: GradedRoll) -> Iterator[tuple[DefectRow, float, Figures]]:
             yield defect, max(defect.start_mm, sheet.position_mm(unit)), figures
 
 
-def tally_finished_rolls(connection: sqlite3.Connection) -> None:
-    """A few at a time, newest first. Call it inside a transaction, from the thread that writes the records."""
+def tally_finished_rolls(connection: sqlite3.Connection) -> bool:
+    """A few at a time, newest first; and whether more wait.
+
+    Call it inside a transaction, from the thread that writes the records.
+    """
     reader, until_s = Reader(connection), time.monotonic() + _LONGEST_TURN_S
     waiting = "SELECT id FROM rolls WHERE NOT tallied AND ended_at NOT NULL AND rules NOT NULL ORDER BY id DESC LIMIT 1"
     columns = ("roll_id", "at", "style", "kind", *_STORED)
-    while time.monotonic() < until_s and (found := reader.query(waiting)):
+    while (found := reader.query(waiting)) and time.monotonic() < until_s:
         ((roll_id,),) = found
         entries = tally_of(reader, roll_id, GradingSettings())  # it has rules of its own
         connection.executemany(
@@ -111,6 +121,7 @@ def tally_finished_rolls(connection: sqlite3.Connection) -> None:
             [(roll_id, *entry[:3], *entry.figures[: len(_STORED)]) for entry in entries],
         )
         connection.execute("UPDATE rolls SET tallied = 1 WHERE id = ?", (roll_id,))
+    return bool(found)
 
 
 def untallied_rolls(reader: Reader, since: float, until: float) -> list[int]:
@@ -121,13 +132,13 @@ def untallied_rolls(reader: Reader, since: float, until: float) -> list[int]:
 
 
 def first_stored(reader: Reader, since: float) -> float | None:
-    return reader.query("SELECT min(at) FROM tallies WHERE at >= ?", since)[0][0]
+    """A defect is tallied at one of its cloth's times, so those are all that there are."""
+    return reader.query("SELECT min(at) FROM tallies WHERE kind = '' AND at >= ?", since)[0][0]
 
 
 def stored_sums(reader: Reader, since: float, until: float) -> list[Entry]:
     """One entry for each style and kind."""
-    query = f"SELECT style, kind, {_SUMS} FROM tallies WHERE at >= ? AND at < ? GROUP BY style, kind"
-    return [Entry(since, row[0], row[1], Figures(*row[2:])) for row in reader.query(query, since, until)]
+    return [Entry(since, row[0], row[1], Figures._make(row[2:])) for row in reader.query(_SUMS, since, until)]
 
 
 def last_stored_id(reader: Reader) -> int | None:

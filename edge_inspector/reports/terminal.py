@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 
-from edge_inspector.records.rows import ReadingRow
+from edge_inspector.records.reader import Reader
 from edge_inspector.reports import wording
 from edge_inspector.reports.graded_roll import CutPlan, GradedRoll
-from edge_inspector.reports.readings import by_quantity, describe_readings
+from edge_inspector.reports.readings import describe_readings
 from edge_inspector.roll.grading import Grade, Unit
 
 _LONGEST_LIST = 20
@@ -22,9 +22,7 @@ def describe_roll(graded: GradedRoll) -> str:
     )
 
 
-def describe_report(
-    graded: GradedRoll, plan: CutPlan, readings: list[ReadingRow], repeat_lengths_mm: Mapping[str, float]
-) -> str:
+def describe_report(reader: Reader, graded: GradedRoll, plan: CutPlan, repeat_lengths_mm: Mapping[str, float]) -> str:
     roll = graded.roll
     facts = {"Order": roll.order_number, "Customer": roll.customer, "Kinds": wording.kinds_by_count(graded)}
     lists = {
@@ -44,8 +42,8 @@ def describe_report(
     ]
     lines += [f"{name}: {fact}" for name, fact in facts.items() if fact]
     lines += _describe_plan(graded, plan)
-    lines.append("Construction:" if readings else "Construction: not measured")
-    lines += [f"  {describe_readings(*measured)}" for measured in by_quantity(readings).items() if readings]
+    construction = describe_readings(reader, roll.id).values()
+    lines += ["Construction:" if construction else "Construction: not measured", *(f"  {one}" for one in construction)]
     for title, items in lists.items():
         if items:
             lines += [f"{title}: {len(items)}", *(f"  {item}" for item in items[:_LONGEST_LIST])]

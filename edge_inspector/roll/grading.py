@@ -100,11 +100,14 @@ class ScoreSheet:
         self.off_specification: list[Stretch] = []
         self._scored, full_width = [0] * self.units, [0] * self.units
         tails = [0] * self.units  # points of short defects that reach in from the unit before
+        self.charged: dict[Charge, tuple[int, range]] = {}  # each defect's points, and the units in which it scores
         for defect in defects:
-            points, (units, tail) = self.points(defect), self.units_of(defect.patch)
+            is_full_width, (units, tail) = self._is_full_width(defect), self.units_of(defect.patch)
+            points = defect_points(self._right_across(defect) if is_full_width else defect, rules)
+            self.charged[defect] = points, units
             for index in units:
                 self._scored[index] += points
-                full_width[index] += points * self._is_full_width(defect)
+                full_width[index] += points * is_full_width
             if tail:
                 tails[tail] += points
             if defect.kind in CONSTRUCTION_KINDS and defect.points_by_hand is None:
@@ -136,17 +139,9 @@ class ScoreSheet:
         position_mm = self.position_mm(boundary)
         return self.area.up_to_mm2(position_mm) if self.is_sampled else position_mm * self.area.width_mm
 
-    def points(self, defect: Charge) -> int:
-        """A weft defect that spans a narrow view is taken to run right across."""
-        if self._is_full_width(defect):
-            right_mm = max(width_mm(defect.patch), self.area.width_mm)
-            defect = defect._replace(patch=defect.patch._replace(left_mm=0, right_mm=right_mm))
-        return defect_points(defect, self.rules)
-
-    def points_in_grade(self, defect: Charge) -> int:
-        """What the roll would lose without this defect, which must be one of its own."""
-        points, cap = self.points(defect), self.rules.most_points_per_unit
-        totals = (self._scored[index] for index in self.units_of(defect.patch)[0])
+    def points_in_grade(self, points: int, units: range) -> int:
+        """What the roll would lose without a defect that is `charged` so."""
+        cap, totals = self.rules.most_points_per_unit, self._scored[units.start : units.stop]
         return sum(min(total, cap) - min(total - points, cap) for total in totals)
 
     def grade(self, first: int = 0, stop: int | None = None) -> Grade:
@@ -198,6 +193,11 @@ class ScoreSheet:
         if length_mm(patch) - ROUNDING > unit.bands_mm[-1]:  # a running defect
             return range(first, last + 1), 0
         return range(first, first + 1), last if last > first else 0
+
+    def _right_across(self, defect: Charge) -> Charge:
+        """A weft defect that spans a narrow view is taken to run right across."""
+        right_mm = max(width_mm(defect.patch), self.area.width_mm)
+        return defect._replace(patch=defect.patch._replace(left_mm=0, right_mm=right_mm))
 
     def _is_full_width(self, defect: Charge) -> bool:
         patch = defect.patch

@@ -26,8 +26,9 @@ def find_repeats(defects: Mapping[int, Patch]) -> list[Repeat]:
     lanes: defaultdict[int, list[tuple[float, int]]] = defaultdict(list)
     ordered = sorted((middle_mm(patch), key) for key, patch in defects.items() if length_mm(patch) < _LONGEST_MM)
     for place in ordered:
-        for beside in (-1, 0, 1):
-            lanes[_lane(defects[place[1]]) + beside].append(place)
+        own = _lane(defects[place[1]])
+        for beside in (own - 1, own, own + 1):
+            lanes[beside].append(place)
     repeats: list[Repeat] = []
     taken: set[int] = set()
     for place in ordered:
@@ -45,9 +46,10 @@ def find_repeats(defects: Mapping[int, Patch]) -> list[Repeat]:
 
 
 def are_alike(one: Patch, other: Patch) -> bool:
-    apart_mm = abs(one.left_mm + one.right_mm - other.left_mm - other.right_mm) / 2
+    if abs(one.left_mm + one.right_mm - other.left_mm - other.right_mm) / 2 > _ACROSS_MM:
+        return False
     small_mm, large_mm = sorted((size_mm(one), size_mm(other)))
-    return apart_mm <= _ACROSS_MM and large_mm <= 2 * small_mm + 4 and runs(one) == runs(other)
+    return large_mm <= 2 * small_mm + 4 and runs(one) == runs(other)
 
 
 def source_of(period_mm: float, lengths_mm: Mapping[str, float]) -> str | None:

@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from edge_inspector.records.database import open_for_writing
+from edge_inspector.reports.tally import tally_finished_rolls
 
 STARTED_AT = 1_800_000_000.0
 
@@ -91,3 +92,10 @@ def eventful_roll(made):
 def making(folder):
     with closing(open_for_writing(folder)) as connection, connection:
         yield MadeRecords(connection)
+
+
+def tally_all(folder):
+    """As the line does with each roll that ends."""
+    with closing(open_for_writing(folder)) as records, records:
+        while tally_finished_rolls(records):
+            pass

@@ -2,7 +2,6 @@ import csv
 import json
 import random
 import time
-from contextlib import closing
 from datetime import date, datetime, timedelta
 
 import pytest
@@ -10,19 +9,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from edge_inspector.errors import InputError
-from edge_inspector.records.database import open_for_writing
 from edge_inspector.records.reader import reading
 from edge_inspector.reports.days import days_meant
 from edge_inspector.reports.graded_roll import GradedRoll
 from edge_inspector.reports.history import history_document
-from edge_inspector.reports.tally import tally_finished_rolls
 from edge_inspector.roll.kinds import USUAL_CAUSES
 from edge_inspector.settings.grading import GradingRules
 from edge_inspector.settings.shifts import ShiftSettings
 from edge_inspector.simulation.defects import plant
 from tests.console.stand_in import settings_for
 from tests.hil.harness import simulated_line
-from tests.reports.made_records import making
+from tests.reports.made_records import making, tally_all
 from tests.reports.test_report_command import Page, run
 
 TODAY = date(2027, 3, 10)  # a Wednesday
@@ -53,12 +50,6 @@ def woven_roll(made, times, style="twill", rules=None, each_mm=10_000, **more):
 def history(folder, since=date(2020, 1, 1), until=None, style=None, **sections):
     with reading(folder) as reader:
         return history_document(reader, settings_for(folder, **sections), since, until, style)
-
-
-def tally_all(folder):
-    with closing(open_for_writing(folder)) as records, records:
-        while records.execute("SELECT 1 FROM rolls WHERE NOT tallied").fetchone():
-            tally_finished_rolls(records)
 
 
 def column(rows, name, *figures):

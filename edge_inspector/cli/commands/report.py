@@ -65,7 +65,6 @@ def command(
     """
     from edge_inspector.cli.sandbox import SERVICE_CONFIG
     from edge_inspector.records.reader import reading
-    from edge_inspector.records.rows import ReadingRow
     from edge_inspector.reports.graded_roll import GradedRoll
     from edge_inspector.reports.report import render_report
     from edge_inspector.reports.terminal import describe_report, describe_roll
@@ -95,8 +94,7 @@ def command(
             graded = GradedRoll(reader, _find_roll(reader, name) if roll_id is None else roll_id, grading, regrade)
             plan = graded.cut_plan(shortest_piece, piece_points_limit)
             _write(out, lambda form: render_report(form, reader, graded, plan, settings, pictures, decimal_comma))
-            readings = reader.of_roll(ReadingRow, graded.roll.id)
-            click.echo(describe_report(graded, plan, readings, settings.repeat_lengths_mm if settings else {}))
+            click.echo(describe_report(reader, graded, plan, settings.repeat_lengths_mm if settings else {}))
 
 
 def _check_usage(context: click.Context) -> None:

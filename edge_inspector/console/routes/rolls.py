@@ -13,7 +13,7 @@ from edge_inspector.console.what_if import as_recorded, at_level
 from edge_inspector.line.api import RollChanges
 from edge_inspector.names import folded
 from edge_inspector.records.reader import LARGEST_ID, reading
-from edge_inspector.records.rows import ReadingRow, RollRow
+from edge_inspector.records.rows import RollRow
 from edge_inspector.reports.documents import Document, cut_plan_document, repeat_document, summary_document
 from edge_inspector.reports.graded_roll import GradedRoll, rules_of
 from edge_inspector.reports.readings import plotted
@@ -139,7 +139,7 @@ def roll_map(roll_id: int) -> Response:
 def readings(roll_id: int) -> Document:
     steps = read(Steps).steps
     with reading(backend().folder) as reader:
-        return {"series": plotted(reader.of_roll(ReadingRow, roll_id), reader.roll(roll_id).length_mm, steps)}
+        return {"series": plotted(reader, reader.roll(roll_id), steps)}
 
 
 @routes.get("/<int:roll_id>/cut-plan")

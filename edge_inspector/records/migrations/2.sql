@@ -179,7 +179,8 @@ CREATE TABLE tallies (
     points INTEGER NOT NULL,
     weighed_points REAL NOT NULL
 );
-CREATE INDEX tallies_by_time ON tallies (at);
+CREATE INDEX tallies_of_cloth ON tallies (at) WHERE kind = '';
+CREATE INDEX tallies_of_kinds ON tallies (at, kind, style, defects, points, weighed_points) WHERE kind != '';
 CREATE INDEX tallies_by_roll ON tallies (roll_id);
 CREATE TRIGGER untally AFTER UPDATE OF tallied ON rolls WHEN NOT new.tallied BEGIN
     DELETE FROM tallies WHERE roll_id = new.id;
