@@ -149,7 +149,7 @@ class Line(Commands):
     def regrade(self, roll_id: int) -> None:
         with self._writer.editing() as reader:
             if (roll := reader.roll(roll_id)).ended_at is not None:
-                runs = [(run.style, run.end_mm - run.start_mm) for run in reader.of_roll(StyleRow, roll_id)]
+                runs = reader.of_roll(StyleRow, roll_id)
                 self._writer.edit(roll, {"rules": self._loop.logbook.rules_for(runs)})
 
     def edit_defect(self, defect_id: int, changes: DefectChanges) -> None:

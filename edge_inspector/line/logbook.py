@@ -4,7 +4,7 @@ import base64
 import json
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 
 import cv2
@@ -40,6 +40,7 @@ from edge_inspector.roll.coverage import (
     Coverage,
     Lane,
     Roll,
+    Run,
     StyleRun,
     UnknownLength,
     main_style,
@@ -125,8 +126,8 @@ class Logbook:
         self.worker.wake()
         return ticket
 
-    def rules_for(self, runs: list[tuple[str, float]]) -> str:
-        """The config's grading rules, as they are stored, for a roll on which styles inspected these lengths."""
+    def rules_for(self, runs: Iterable[Run]) -> str:
+        """The config's grading rules, as they are stored, for a roll with these runs."""
         return self._settings.grading.for_style(main_style(runs)).model_dump_json()
 
     def note_coverage(self, style: str) -> None:
@@ -143,7 +144,7 @@ class Logbook:
                 continue
             start_mm, end_mm = roll.own(Patch(change.start_mm, change.end_mm, 0, 0))[:2]
             if isinstance(change, StyleRun):
-                run = StyleRow(*ids, start_mm, end_mm, *change.style)
+                run = StyleRow(*ids, start_mm, end_mm, *change.inspected_by)
                 self.writer.put(run) if end_mm > start_mm else self.writer.delete(StyleRow, change.id)
             elif change.is_withdrawn:
                 self.writer.delete(UnknownLengthRow, change.id)
@@ -220,8 +221,7 @@ class Logbook:
             self.writer.put(fault._replace(ended_at=time.time()))
         self._stop = next(iter(reader.select(StopRow, "ended_at IS NULL")), None)
         for row in reader.select(RollRow, "ended_at IS NOT NULL AND rules IS NULL"):
-            runs = [(run.style, run.end_mm - run.start_mm) for run in reader.of_roll(StyleRow, row.id)]
-            self.writer.put(row._replace(rules=self.rules_for(runs)))
+            self.writer.put(row._replace(rules=self.rules_for(reader.of_roll(StyleRow, row.id))))
         rolls = self._recent_rolls(reader)
         roll, origins = rolls[-1], {one.id: one.origin_mm for one in rolls}
 

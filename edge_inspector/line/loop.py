@@ -138,7 +138,7 @@ class Loop:
         self.length.begin()
         self._extend_roll()
         ended = self.coverage.roll
-        rules = self.logbook.rules_for([(run.style.style, run.end_mm - run.start_mm) for run in self.coverage.runs])
+        rules = self.logbook.rules_for(self.coverage.runs)
         self.coverage.end_roll(rules, next_name, self.settings.cloth.width_mm, time.time(), clock_is_synchronised())
         self.defects.follow_cut(ended.id)
         self.health.follow_cut(ended)

@@ -42,7 +42,7 @@ def rules_of(roll: RollRow, runs: Iterable[StyleRow], grading: GradingSettings) 
     """Those that a finished roll was graded by; otherwise the config's, for the style that inspected most of it."""
     if roll.rules is not None:
         return GradingRules.model_validate_json(roll.rules)
-    return grading.for_style(main_style((run.style, run.end_mm - run.start_mm) for run in runs))
+    return grading.for_style(main_style(runs))
 
 
 def charge_of(defect: DefectRow) -> Charge:

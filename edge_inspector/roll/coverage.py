@@ -24,6 +24,16 @@ class Named(Protocol):
     def style(self) -> str: ...
 
 
+class Run(Named, Protocol):
+    """Cloth that one style inspected, live or as it was recorded."""
+
+    @property
+    def start_mm(self) -> float: ...
+
+    @property
+    def end_mm(self) -> float: ...
+
+
 Style = TypeVar("Style", bound=Named)  # a style's name, and whatever else is recorded of how it inspected
 
 
@@ -70,9 +80,13 @@ class Lane:
 class StyleRun(Generic[Style]):
     id: int
     roll: Roll
-    style: Style
+    inspected_by: Style
     start_mm: float
     end_mm: float
+
+    @property
+    def style(self) -> str:
+        return self.inspected_by.style
 
 
 @dataclass(eq=False)
@@ -171,7 +185,7 @@ class Coverage(Generic[Style]):
             if area_mm2(roll.own(part)):
                 new_mm2 += self._add_to_lane(roll, between(part, roll.origin_mm, math.inf))
         start_mm = max(area.start_mm, self._covered_to_mm, self.roll.origin_mm)
-        if self._runs and self._runs[-1].style == style and area.end_mm > start_mm:
+        if self._runs and self._runs[-1].inspected_by == style and area.end_mm > start_mm:
             self._runs[-1].end_mm = self._covered_to_mm = area.end_mm
             self._changes[self._runs[-1]] = None
         elif area.end_mm > start_mm + LEAST_STYLE_RUN_MM:
@@ -213,7 +227,7 @@ class Coverage(Generic[Style]):
             self._close_unknown_length(self._open.start_mm)
         ended, runs, roll_id = self.roll, self._runs, self._new_id(Roll)
         cut_mm, ended.ended_at, ended.rules = ended.end_mm, at, rules
-        ended.styles = frozenset(run.style.style for run in runs)
+        ended.styles = frozenset(run.style for run in runs)
         ended.clock_was_set &= clock_is_set
         self._rolls = [roll for roll in self._rolls if roll.end_mm > cut_mm - REMEMBERED_MM]
         self._rolls.append(
@@ -227,7 +241,7 @@ class Coverage(Generic[Style]):
             self._changes[lane] = None
         for run in [run for run in runs if run.end_mm > cut_mm]:
             if run.end_mm > cut_mm + LEAST_STYLE_RUN_MM:
-                self._add_run(run.style, max(run.start_mm, cut_mm), run.end_mm)
+                self._add_run(run.inspected_by, max(run.start_mm, cut_mm), run.end_mm)
             self._changes[run] = None
         if was_unmeasured:
             self.lose_measure(cut_mm)
@@ -257,9 +271,9 @@ class Coverage(Generic[Style]):
         return new_mm2
 
 
-def main_style(runs: Iterable[tuple[str, float]]) -> str | None:
-    """Of styles with the lengths that they inspected, the one that inspected most."""
+def main_style(runs: Iterable[Run]) -> str | None:
+    """The one that inspected most."""
     lengths: Counter[str] = Counter()
-    for name, length_mm in runs:
-        lengths[name] += round(length_mm)
+    for run in runs:
+        lengths[run.style] += round(run.end_mm - run.start_mm)
     return max(lengths, key=lengths.__getitem__, default=None)
