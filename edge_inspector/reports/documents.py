@@ -1,6 +1,7 @@
 """Rolls and defects as JSON-ready objects: one form for the API, the JSON report and MQTT."""
 
 import json
+import math
 from collections.abc import Mapping
 from datetime import datetime, timezone
 from typing import Any
@@ -9,7 +10,7 @@ from pydantic_core import to_json
 
 from edge_inspector.records.rows import DefectRow, EditRow, StopRow
 from edge_inspector.reports.graded_roll import CutPlan, GradedRoll
-from edge_inspector.roll.grading import Grade
+from edge_inspector.roll.grading import ROUNDING, Grade
 from edge_inspector.roll.patches import Patch, length_mm, width_mm
 from edge_inspector.roll.repeats import Repeat, source_of
 
@@ -24,6 +25,11 @@ def tenths(value: float) -> float:
 
 def hundredths(value: float) -> float:
     return round(value * 100) / 100
+
+
+def size_shown(size_mm: float) -> float:
+    """Rounded up to 0.1 mm, so that a defect just past a band of points is never shown as within it."""
+    return math.ceil(size_mm * 10 - 10 * ROUNDING) / 10
 
 
 def json_bytes(document: Document) -> bytes:
@@ -48,8 +54,8 @@ def defect_document(defect: DefectRow, graded: GradedRoll) -> Document:
         "id": defect.id,
         "roll_id": defect.roll_id,
         **patch_document(patch),
-        "length_mm": tenths(length_mm(patch)),
-        "width_mm": tenths(width_mm(patch)),
+        "length_mm": size_shown(length_mm(patch)),
+        "width_mm": size_shown(width_mm(patch)),
         "kind": defect.known_kind,
         "note": defect.note,
         "standing": defect.standing,

@@ -109,12 +109,17 @@ class GradedRoll:
         in_doubt = [one.patch[:2] for one in self.doubtful if one.kind in CONSTRUCTION_KINDS]
         return ScoreSheet(scored, self.area, self.rules, unknown_from_mm, in_doubt)
 
+    def charged(self, defect: DefectRow) -> tuple[int, range]:
+        """Its points, and the metres or yards in which it scores them."""
+        charge = self._charges.get(defect.id)
+        return (charge and self.sheet.charged.get(charge)) or (0, range(0))
+
     def points(self, defect: DefectRow) -> int:
         """Before the cap, and for a running defect in each unit that it touches."""
-        return self._charged(defect)[0]
+        return self.charged(defect)[0]
 
     def points_in_grade(self, defect: DefectRow) -> int:
-        return self.sheet.points_in_grade(*self._charged(defect))
+        return self.sheet.points_in_grade(*self.charged(defect))
 
     def cut_plan(self, shortest_piece: float | None = None, points_limit: float | None = None) -> CutPlan:
         """Either rule defaults to the roll's own."""
@@ -132,7 +137,3 @@ class GradedRoll:
             return "too_short"
         is_usable = any(at_mm(units.stop) - at_mm(units.start) >= shortest_mm for units in usable_stretches(self.sheet))
         return "too_many_points" if is_usable or "specification" in self.reasons else "not_inspected"
-
-    def _charged(self, defect: DefectRow) -> tuple[int, range]:
-        charge = self._charges.get(defect.id)
-        return (charge and self.sheet.charged.get(charge)) or (0, range(0))

@@ -10,13 +10,13 @@ from contextlib import suppress
 from edge_inspector.records.reader import NotRecorded, Reader
 from edge_inspector.records.rows import DefectRow, StyleRow
 from edge_inspector.reports import wording
+from edge_inspector.reports.documents import size_shown
 from edge_inspector.reports.graded_roll import CutPlan, GradedRoll
 from edge_inspector.reports.pages import render_page
 from edge_inspector.reports.pictures import snapshot_jpeg
 from edge_inspector.reports.readings import describe_readings
 from edge_inspector.reports.readings_plot import draw_readings
 from edge_inspector.reports.roll_map import draw_map
-from edge_inspector.roll.grading import ROUNDING
 
 WIDE_PX, NARROW_PX = 1000, 400  # a phone gets drawings of its own, whose lettering can be read
 _STANDINGS = {"false": "called false", "ignored": "not graded"}
@@ -75,13 +75,13 @@ def _row(graded: GradedRoll, defect: DefectRow, is_changed: bool, is_place_unsur
     return (
         f"<tr><td>{defect.id}{'*' if is_changed else ''}"
         f"<td>{defect.start_mm / graded.rules.unit.length_mm:.2f}{'?' if is_place_unsure else ''}"
-        f"<td>{defect.left_mm:.0f}<td>{_size(defect.end_mm - defect.start_mm)}"
-        f"<td>{_size(defect.right_mm - defect.left_mm)}<td class=words>{html.escape(defect.known_kind)}"
+        f"<td>{defect.left_mm:.0f}<td>{size_shown(defect.end_mm - defect.start_mm)}"
+        f"<td>{size_shown(defect.right_mm - defect.left_mm)}<td class=words>{html.escape(defect.known_kind)}"
         f"<td class=words>{'yes' if defect.mark == 'marked' else 'no'}"
-        f"<td class=words>{graded.points(defect) if standing == 'counts' else _STANDINGS.get(standing, standing)}"
+        f"<td class=words>{_points(graded, defect) if standing == 'counts' else _STANDINGS.get(standing, standing)}"
     )
 
 
-def _size(size_mm: float) -> str:
-    """Rounded up, so that a defect just past a band of points is never shown as within it."""
-    return f"{math.ceil(size_mm * 10 - 10 * ROUNDING) / 10:.1f}"
+def _points(graded: GradedRoll, defect: DefectRow) -> str:
+    points, units = graded.charged(defect)
+    return f"{points} × {len(units)}&nbsp;{graded.rules.unit.symbol}" if len(units) > 1 else str(points)

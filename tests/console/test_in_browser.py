@@ -10,6 +10,7 @@ from edge_inspector.detection.bundle import load_bundle
 from edge_inspector.simulation.defects import plant
 from tests.console.browser import touch
 from tests.console.weaving import Weaving, served
+from tests.hil.harness import simulated_line
 
 MARKUP_NAME = "卷 <img src=x> ٧"
 
@@ -157,6 +158,45 @@ def test_a_new_box_is_set_up_without_a_terminal_and_remembers_it(page, tmp_path)
         touch(page, "Sign in")
         expect(page.locator("#styles")).to_contain_text("In use")
         expect(page.locator("#level-now")).to_have_text("(now 1.40)")
+
+
+def test_a_mended_end_is_signed_off_and_stops_the_loom_no_more(page, tmp_path, bundle_path):
+    end = plant("broken_end", 350, 20, length_mm=500)
+    with Weaving(tmp_path, bundle_path, [end], stop={"running_length_mm": 150}) as loom, served(loom) as console:
+        page.goto(console.address)
+        loom.do(loom.hil.rig.loom.drive, 200)
+        loom.do(loom.hil.run_until, lambda: loom.hil.status.stop)
+        loom.do(loom.hil.halt)
+        expect(page.locator("#state")).to_have_text("Stopped")
+        page.locator("#state-detail a").click()
+        page.locator(".defect[aria-current]").get_by_role("button", name="Change").click()
+        page.locator("dialog").get_by_label("Points").select_option("3 points")
+        touch(page, "Sign off")
+        expect(page.locator("#message")).to_contain_text("signed off")
+        touch(page, "Change")
+        expect(page.locator("dialog")).to_contain_text("Its cause has been signed off.")
+        touch(page, "Cancel")
+        page.get_by_role("button", name="Restart the loom").click()
+        expect(page.locator("#state")).to_have_text("Standing")
+        loom.weave_mm(500)
+        assert not loom.hil.status.alarms and len(loom.hil.rows("stops")) == 1
+        expect(page.locator("#roll-defects")).to_have_text("1 (3 points)")
+
+
+def test_a_finished_roll_keeps_its_grade_until_regrade_is_touched(page, tmp_path, bundle_path):
+    with simulated_line(tmp_path, bundle_path, [plant("hole", 100, 20)], grading={"points_limit": 1e5}) as hil:
+        hil.run_to(200)
+        hil.halt()
+        hil.line.new_roll()
+    with Weaving(tmp_path, bundle_path) as loom, served(loom) as console:
+        page.goto(f"{console.address}#roll/1")
+        expect(page.locator("#roll-grade")).to_contain_text("Pass")
+        touch(page, "Regrade")
+        page.locator("dialog").get_by_role("button", name="Regrade").click()
+        expect(page.locator("#roll-grade")).to_contain_text("Fail")
+        expect(page.locator("#limit")).to_have_value("47.8")
+        expect(page.get_by_role("button", name="Regrade")).to_have_count(0)
+        assert "Regraded: points limit from 100000" in download(page, "HTML").read_text("utf-8")
 
 
 def test_a_hung_loop_is_not_shown_as_running(page, tmp_path, bundle_path):

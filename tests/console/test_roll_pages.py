@@ -118,14 +118,30 @@ def test_figures_agree_with_each_other(page, box):
         roll = made.roll("just over", length_mm=25_103.6)  # 12 points are 47.802 per 100 m²
         made.defect(roll, 100, length_mm=2500)
         made.defect(roll, 2700.15, length_mm=75)
+        made.defect(1, 1000, length_mm=75.04)
     page.goto(f"{box.address}#roll/{roll}")
     expect(page.locator("#roll-grade")).to_have_text("✕ Fail")
     expect(page.locator("#roll-rate")).to_have_text("47.81 limit 47.8")
     expect(page.locator("#defect-2")).to_contain_text("75×5 mm")
     expect(page.locator("#defect-2")).to_contain_text("0 of 1 point")
     expect(page.locator("#defect-1")).to_contain_text("· 11 points")
+    assert "4 × 3&nbsp;m" in page.request.get(f"{box.address}api/rolls/{roll}/report.html").text()
     button_of(page, 1, "Call false").click()
     expect(page.locator("#roll-defects")).to_have_text("1 (1 point)")
+    page.goto(f"{box.address}#roll/1")
+    expect(page.locator("#defect-3")).to_contain_text("2 points76×5 mm")
+
+
+def test_a_number_that_could_hold_a_thousands_mark_is_not_guessed_at(page, box):
+    page.goto(f"{box.address}#roll")
+    page.fill("#limit", "1,200")
+    touch(page, "Plan cuts")
+    expect(page.locator("#message")).to_have_text("Points limit: type 1200 or 1.2.")
+    page.select_option(".language", "es")
+    expect(page.locator("html")).to_have_attribute("lang", "es")
+    page.fill("#shortest", "1.500")
+    page.press("#shortest", "Enter")
+    expect(page.locator("#message")).to_contain_text("escriba 1500 o 1,5.")
 
 
 def test_doubtful_defects_are_confirmed_or_dismissed_where_they_stand(page, box):

@@ -108,7 +108,8 @@ def set_responses() -> Document:
     with backend().changing:
         style = _running(asked.style)
         if unknown := asked.responses.keys() - style.responses.keys():
-            raise Refusal("That value cannot be used.", key="responses", detail=f"no kind is called {min(unknown)}")
+            detail = f"no kind is called {min(unknown)}"
+            raise Refusal("That value cannot be used.", key="responses", detail=detail)
         for kind, each in sorted(asked.responses.items(), key=lambda pair: not pair[1] or pair[1].action != "stop"):
             backend().line.commands.set_response(kind, Response(**each.model_dump()) if each else None)
     return responses()

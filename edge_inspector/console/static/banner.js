@@ -59,6 +59,7 @@ function describe(alarm, { unit }) {
     shade_or_lamp: t("Did the cloth change, or the lamp?"),
     repeat: length && repeatWords(alarm.length_mm, alarm.source),
   }[alarm.cause];
+  if (!alarm.defect_id && !rule) return alarm.message;
   const title = defectName({ kind: alarm.kind, id: alarm.defect_id });
   return [alarm.defect_id && [a({ href: `#roll/${alarm.roll_id}/${alarm.defect_id}` }, title), `: ${placeOf(alarm, unit)}. `], rule];
 }

@@ -54,8 +54,14 @@ export const numberField = (title, owner, name, attributes) => field(title, owne
 
 export const typed = (value) => (value === null || value === undefined ? "" : number(value, 0, 3));
 
+/** Either mark may be the decimal one, unless it could be the language's mark for thousands. */
 export function numberIn(text, title) {
-  const plain = (text ?? "").normalize("NFKC").trim().replace(/[,。]/, ".");
+  const given = (text ?? "").normalize("NFKC").trim().replace("。", ".");
+  const mark = /^-?[1-9]\d{0,2}([.,])\d{3}$/.exec(given)?.[1];
+  const plain = given.replace(",", ".");
+  if (mark && !typed(0.5).includes(mark)) {
+    throw new Refusal(t("{field}: type {whole} or {decimal}.", { field: title, whole: given.replace(mark, ""), decimal: typed(Number(plain)) }));
+  }
   if (!/^-?(\d+\.?\d*|\.\d+)$/.test(plain)) throw new Refusal(t("{field}: type a number.", { field: title }));
   return Number(plain);
 }

@@ -136,7 +136,9 @@ INSERT INTO state
 SELECT 'alarms', json_object(
     'trial', coalesce((SELECT trial FROM styles ORDER BY id DESC LIMIT 1), 0),
     'last_id', 2,
-    'waiting', json_group_array(json_object('id', latch.key + 1, 'cause', 'defect', 'message', latch.value, 'stops', latch.key))
+    'waiting', json_group_array(json_object(
+        'id', latch.key + 1, 'cause', 'defect', 'message', latch.value, 'stops', json(iif(latch.key, 'true', 'false'))
+    ))
 ) FROM state, json_each(state.value) AS latch WHERE state.id = 'latches' AND latch.value IS NOT NULL;
 DELETE FROM state WHERE id IN ('latches', 'origin_mm');
 

@@ -121,14 +121,15 @@ function worth(defect) {
   return t("{counted} of {points}", { counted: defect.points_in_grade, points: points(defect.points) });
 }
 
-/** Each button sets one value, and never toggles, so a request that is sent twice does no more than one. */
-function judgement(defect, unit, title, change, news, attributes) {
-  const send = async () => {
-    await call("PATCH", `defects/${defect.id}`, change);
-    return `${defectName(defect)}, ${along(defect.start_mm, unit, 2)}: ${news}`;
-  };
-  return changeButton(title, `defect ${defect.id}`, send, attributes);
+const newsOf = (defect, unit, news) => `${defectName(defect)}, ${along(defect.start_mm, unit, 2)}: ${news}`;
+
+async function judge(defect, unit, change, news) {
+  await call("PATCH", `defects/${defect.id}`, change);
+  return newsOf(defect, unit, news);
 }
+
+/** Each button sets values, and never toggles, so a request that is sent twice does no more than one. */
+const judgement = (defect, unit, title, change, news) => changeButton(title, `defect ${defect.id}`, () => judge(defect, unit, change, news));
 
 const doubtAnswers = () => [
   [t("Confirm"), { confirmed: true }, t("confirmed")],
@@ -137,13 +138,13 @@ const doubtAnswers = () => [
 
 function card(defect, roll, own) {
   const { unit } = roll.rules;
-  const judge = (...what) => judgement(defect, unit, ...what);
+  const offer = (...what) => judgement(defect, unit, ...what);
   const open = () => openDialog(changing, { id: defect.id, roll, kind: defect.kind, points: `${defect.points_by_hand ?? ""}`, mended: defect.mended ? "yes" : "" });
   const change = plainButton(t("Change"), open);
   const buttons = {
-    doubtful: (defect.kind in constructionKinds() ? shadeAnswers() : doubtAnswers()).map((answer) => judge(...answer)),
-    false: [judge(t("Put back"), { called_false: false }, t("put back")), change],
-  }[defect.standing] ?? [judge(t("Call false"), { called_false: true }, t("called false")), change];
+    doubtful: (defect.kind in constructionKinds() ? shadeAnswers() : doubtAnswers()).map((answer) => offer(...answer)),
+    false: [offer(t("Put back"), { called_false: false }, t("put back")), change],
+  }[defect.standing] ?? [offer(t("Call false"), { called_false: true }, t("called false")), change];
   return article(
     { id: `defect-${defect.id}`, class: `defect ${defect.standing}`, "aria-current": defect.id === own.foundId && "true" },
     button({ type: "button", class: "snapshot", onclick: open }, snapshot(defect)),
@@ -167,13 +168,10 @@ function changing(dialog) {
   const { roll } = dialog;
   const { unit } = roll.rules;
   dialog.before ??= { kind: dialog.kind, points: dialog.points, mended: dialog.mended };
-  const save = async () => {
-    const now = { kind: dialog.kind, points: dialog.points === "" ? null : Number(dialog.points), mended: Boolean(dialog.mended) };
-    const changed = Object.entries(now).filter(([name]) => dialog[name] !== dialog.before[name]);
-    if (!changed.length) return undefined;
-    await call("PATCH", `defects/${defect.id}`, Object.fromEntries(changed));
-    return `${defectName({ ...defect, kind: dialog.kind })}, ${along(defect.start_mm, unit, 2)}: ${t("changed")}`;
-  };
+  const now = { kind: dialog.kind, points: dialog.points === "" ? null : Number(dialog.points), mended: Boolean(dialog.mended) };
+  const changes = Object.fromEntries(Object.entries(now).filter(([name]) => dialog[name] !== dialog.before[name]));
+  const corrected = { ...defect, kind: dialog.kind };
+  const save = () => Object.keys(changes).length > 0 && judge(corrected, unit, changes, t("changed"));
   const kinds = defect.kind in seenKinds() ? seenKinds() : { [defect.kind]: kindName(defect.kind) };
   return formDialog(
     defectName(defect),
@@ -188,7 +186,7 @@ function changing(dialog) {
       choiceField(t("In the cloth"), dialog, "mended", { "": t("Not mended"), yes: t("Mended") }),
     ),
     defect.signed_off && quiet(t("Its cause has been signed off.")),
-    isRunning(defect, roll) && heading(quiet(t("Has its cause been mended on the loom?")), judgement(defect, unit, t("Sign off"), { signed_off: true }, t("signed off"))),
+    isRunning(defect, roll) && heading(quiet(t("Has its cause been mended on the loom?")), judgement(corrected, unit, t("Sign off"), { ...changes, signed_off: true }, t("signed off"))),
   );
 }
 
@@ -200,7 +198,7 @@ function adding(dialog) {
     const [start, left_mm, length_mm, width_mm] = Object.keys(titles).map((name) => numberIn(dialog[name], titles[name]));
     const defect = await call("POST", `rolls/${roll.id}/defects`, { start_mm: start * unitMm(unit), left_mm, length_mm, width_mm, kind: dialog.kind });
     show(own, { defect: defect.id }, null);
-    return `${defectName(defect)}, ${along(defect.start_mm, unit, 2)}: ${t("added")}`;
+    return newsOf(defect, unit, t("added"));
   };
   const [start, left, length, width] = Object.entries(titles).map(([name, title]) => numberField(title, dialog, name, { required: true }));
   return formDialog(t("Add a missed defect"), t("Add"), add, actions(start, left), actions(length, width), choiceField(t("Kind"), dialog, "kind", seenKinds()));

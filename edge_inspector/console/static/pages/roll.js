@@ -114,7 +114,8 @@ function naming(dialog) {
 
 function cutPlan(roll, plan) {
   const { unit, shortest_piece, points_limit } = roll.rules;
-  if (!cuts.has(roll.id)) cuts.set(roll.id, { shortest: typed(shortest_piece), limit: typed(points_limit) });
+  const under = `${unit} ${shortest_piece} ${points_limit}`; // a regrade, or another style, brings other rules
+  if (cuts.get(roll.id)?.under !== under) cuts.set(roll.id, { under, shortest: typed(shortest_piece), limit: typed(points_limit) });
   const own = cuts.get(roll.id);
   const titles = { shortest: t("Shortest, {unit}", { unit }), limit: t("Points limit") };
   const planCuts = () => {
@@ -157,7 +158,6 @@ function report(roll) {
   const address = (format, more) => withQuery(`/api/rolls/${roll.id}/report.${format}`, { ...cuts.get(roll.id)?.rules, ...more });
   const regrade = async () => {
     await call("POST", `rolls/${roll.id}/regrade`);
-    cuts.delete(roll.id);
     return t("Graded again by today’s rules.");
   };
   return div(
