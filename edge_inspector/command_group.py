@@ -24,6 +24,12 @@ class FiniteRange(click.FloatRange):
 class CommandGroup(click.Group):
     """Reports bad input and file errors as one line with exit status 1, not as a traceback."""
 
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """click would cut each command's first sentence to one line."""
+        for command in self.commands.values():
+            command.short_help = command.get_short_help_str(limit=200)
+        super().format_commands(ctx, formatter)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)

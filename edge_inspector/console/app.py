@@ -19,6 +19,7 @@ from edge_inspector.plant.feed import Feed
 from edge_inspector.plant.metrics import LineCollector
 from edge_inspector.records.reader import NotRecorded
 from edge_inspector.records.writer import NotStored
+from edge_inspector.reports.documents import Document
 
 # None of these tells anything about the cloth.
 OPEN_TO_ALL = {"page", "static", "sign_in", "sign_out", "monitoring.health", "language.languages", "language.words"}
@@ -89,23 +90,16 @@ def create_app(backend: Backend, access: Access, feed: Feed | None, largest_uplo
     return app
 
 
-def _explain(error: Exception) -> Response:
+def _explain(error: Exception) -> tuple[Document, int, list[tuple[str, str]]]:
+    """The answer's body, status and headers."""
     if isinstance(error, HTTPException):
-        response = jsonify(error=error.description)
-        response.status_code = error.code or 500
-        response.headers.update([header for header in error.get_headers() if header[0] != "Content-Type"])
-        return response
+        headers = [header for header in error.get_headers() if header[0] != "Content-Type"]
+        return {"error": error.description}, error.code or 500, headers
     if isinstance(error, Refusal):
-        response = jsonify(error=str(error), words=error.words, figures=error.figures)
-        response.status_code = error.status
-        if error.status == 429:
-            response.headers["Retry-After"] = "60"
-        return response
+        headers = [("Retry-After", "60")] if error.status == 429 else []
+        return {"error": str(error), "words": error.words, "figures": error.figures}, error.status, headers
     if isinstance(error, Refused) and error.code in OF_THE_LINE:
         status, words = OF_THE_LINE[error.code]
-        response = jsonify(error=str(error), words=words, figures=error.figures)
-        response.status_code = status
-        return response
-    response = jsonify(error=f"Storage failed: {error.strerror}." if isinstance(error, OSError) else str(error))
-    response.status_code = next(code for kind, code in STATUS_CODES.items() if isinstance(error, kind))
-    return response
+        return {"error": str(error), "words": words, "figures": error.figures}, status, []
+    status = next(code for kind, code in STATUS_CODES.items() if isinstance(error, kind))
+    return {"error": f"Storage failed: {error.strerror}." if isinstance(error, OSError) else str(error)}, status, []

@@ -1,6 +1,7 @@
 """The bundles that the weaver can switch between, each stored under its SHA-256."""
 
 import hashlib
+import logging
 import threading
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,8 +13,10 @@ from edge_inspector.console.storage import MB, require_room
 from edge_inspector.console.words import translatable
 from edge_inspector.errors import InputError
 from edge_inspector.files import write_atomically
+from edge_inspector.line.api import StyleStatus
 from edge_inspector.settings.schema import Settings
 
+log = logging.getLogger(__name__)
 BUDGET_BYTES = 1000 * MB
 NO_ROOM = translatable("That needs {wanted} MB, and there is room for {room}. Remove a style that is no longer woven.")
 
@@ -57,6 +60,14 @@ class StyleLibrary:
             finally:
                 draft.unlink(missing_ok=True)
         return self.styles()[style_id], True
+
+    def keep(self, running: StyleStatus | None) -> None:
+        """A style that came from the config, before another takes its place: the weaver may want it back."""
+        if running and running.bundle_sha256 not in self.styles():
+            try:
+                self.add(running.bundle_path.read_bytes())
+            except (OSError, InputError) as error:
+                log.warning("Cannot keep a copy of %s: %s", running.bundle_path, error)
 
     def remove(self, style: StoredStyle) -> None:
         style.path.with_suffix(".name").unlink()

@@ -142,6 +142,11 @@ def test_a_file_from_elsewhere_is_used_where_it_lies_and_never_written_to(box, t
     assert (outside.read_text(), load_settings(box).console.password_file.read_text()) == ("another's", "shed two")
 
 
+def test_a_stick_that_is_not_mounted_gets_no_backup_in_its_place(box, tmp_path):
+    assert "mounted" in refused("backup", "--config", box, "--out", tmp_path / "usb/box.zip")
+    assert not (tmp_path / "usb").exists()
+
+
 def test_nothing_is_replaced_unasked_and_what_is_replaced_still_opens(box, tmp_path):
     with closing(sqlite3.connect(box.parent / "records/records.sqlite")) as line:
         with line:

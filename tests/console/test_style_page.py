@@ -79,6 +79,17 @@ def test_uploads_show_their_turn_and_none_is_dropped_or_dated_anew(page, box, bu
     )
 
 
+def test_the_configs_style_can_be_gone_back_to_once_another_is_taught(page, box, bundle_path):
+    box.line.change(style=replace(box.line.now.style, bundle_path=bundle_path))
+    page.goto(f"{box.address}#style")
+    page.fill("#teach-style", "denim")
+    touch(page, "Teach")
+    expect(page.locator("#teach-outcome")).to_contain_text("Recording denim")
+    box.line.change(style=None)
+    expect(page.locator("#styles .in-use")).to_have_count(0)
+    expect(page.locator("#styles > div", has_text="twill").get_by_role("button", name="Use")).to_be_visible()
+
+
 def test_teaching_asks_about_a_lone_line_and_says_why_a_style_is_unfit(page, box):
     def reach(**facts):
         box.line.change(teaching=replace(box.line.now.teaching, **facts))

@@ -95,7 +95,8 @@ def _destination(out: Path, loom: str) -> Path:
         out /= f"{plain_name}-{time.strftime('%Y%m%d-%H%M%S')}.zip"
     if out.exists() and not (out.is_file() and (not out.stat().st_size or is_backup(out))):
         raise InputError(f"{out}: this is not an earlier backup, so it is not replaced; choose another name")
-    out.parent.mkdir(parents=True, exist_ok=True)
+    if not out.parent.is_dir():  # making it would put the backup on the very card that it is to outlive
+        raise InputError(f"{out.parent}: no such folder. If it is on a stick, is that mounted?")
     return out
 
 

@@ -1,6 +1,5 @@
 """Styles: uploading and switching bundles, and the sensitivity, responses and figures of the one in use."""
 
-import logging
 from typing import Literal
 
 from flask import Blueprint, current_app, request
@@ -10,14 +9,12 @@ from edge_inspector.console.backend import backend
 from edge_inspector.console.refusal import Refusal
 from edge_inspector.console.routes.exchange import Values, read
 from edge_inspector.console.style_library import StoredStyle
-from edge_inspector.errors import InputError
 from edge_inspector.line.api import StyleStatus
 from edge_inspector.names import folded
 from edge_inspector.reports.documents import Document, timestamp
 from edge_inspector.roll.kinds import Response
 from edge_inspector.settings.construction import Figures
 
-log = logging.getLogger(__name__)
 routes = Blueprint("styles", __name__, url_prefix="/api")
 
 
@@ -84,7 +81,7 @@ def switch() -> Document:
         running = backend().line.fresh_status().style
         if not running or running.bundle_sha256 != style_id:
             style = _stored(style_id)
-            _keep_for_switching_back(running)
+            backend().library.keep(running)
             backend().line.commands.switch_style(style.path)
     return {}
 
@@ -148,11 +145,3 @@ def _stored(style_id: str) -> StoredStyle:
     if style := backend().library.styles().get(style_id):
         return style
     raise Refusal("That style is not here any more.", status=404)
-
-
-def _keep_for_switching_back(running: StyleStatus | None) -> None:
-    if running and running.bundle_sha256 not in backend().library.styles():
-        try:
-            backend().library.add(running.bundle_path.read_bytes())
-        except (OSError, InputError) as error:
-            log.warning("Cannot keep a copy of %s: %s", running.bundle_path, error)

@@ -43,6 +43,7 @@ def teach() -> Document:
     style = _style_called(asked.style)
     with backend().changing:
         _require_idle()
+        backend().library.keep(backend().line.status().style)
         backend().line.commands.teach(style, backend().recordings.new_folder(style, asked.frames), asked.frames)
     return {"style": style}
 
