@@ -1,5 +1,7 @@
 """`calibrate` on a rig whose config is wrong in every figure, with a technician who does as asked."""
 
+import re
+
 import cv2
 import numpy as np
 import pytest
@@ -16,7 +18,8 @@ from edge_inspector.simulation.defects import plant
 from edge_inspector.simulation.rig import Rig
 from edge_inspector.simulation.setup import weave_cloth
 from edge_inspector.simulation.weave import STRIP_ROWS
-from tests.hil.harness import CAMERA, Hil, make_settings, write_config
+from tests.hil.harness import CAMERA, Hil, make_settings, merged, write_config
+from tests.hil.test_scan_line import FREE, SCAN, TRIGGERED
 
 PRINTED_AT = 0.96  # the printer shrank the page
 TARGET_CENTRE_MM = 45
@@ -66,9 +69,9 @@ class Technician:
         rig.loom.drive(60 if task.startswith("Run") else 0)
         rig.clock.sleep(1)
         rig.cloth = Cloth(Paper(rig.loom.position_mm)) if task.startswith("Lay the target") else self._cloth
-        self._camera = rig.truth.cameras["camera b" in task]
+        self._camera = rig.truth.cameras[-("camera b" in task)]
         if "tape" in task:
-            self._tape_mm = rig.loom.position_mm + 80
+            self._tape_mm = rig.loom.position_mm + float(re.search(r"at least (\d+) mm", task)[1])
             rig.cloth.add(plant("missing_pick", self._tape_mm, 50, width_mm=200, length_mm=10, contrast=0.8))
 
     def ask_mm(self, question, default=None):
@@ -116,6 +119,27 @@ def test_calibration_finds_every_figure_and_the_marks_then_land(tmp_path, bundle
         hil.run_mm(520, 150)
         hil.stop()
         assert rig.marks_mm == pytest.approx(holes_mm, abs=3)
+
+
+@pytest.mark.parametrize(("timing", "rows_px"), [(FREE, 1024), (TRIGGERED, 256)], ids=["free", "triggered"])
+def test_a_line_scans_marker_is_calibrated(tmp_path, monkeypatch, timing, rows_px):
+    rig_config = {
+        "cameras": [SCAN | timing | {"height_px": rows_px}],
+        "travel": {"source": "kernel_encoder", "device": "wheel", "mm_per_count": 0.25},
+        "inputs": {"loom_running": {"pin": 21}},
+        "detection": {"overlap": 0.1},
+        "outputs": {"marker": {"distance_mm": 400}},
+        "simulation": {"enabled": False},
+    }
+    config = write_config(tmp_path, **rig_config)
+    truth = make_settings(
+        tmp_path, **merged(rig_config, {"outputs": {"marker": {"distance_mm": 440, "delay_s": 0.08}}})
+    )
+    with Rig(truth, weave_cloth(truth), VirtualClock()) as rig:
+        result = run_calibrate(monkeypatch, rig, config, "--marker-only")
+    assert result.exit_code == 0, result.output
+    marker = load_settings(config).outputs.marker
+    assert (marker.distance_mm, marker.delay_s) == (pytest.approx(440, abs=3), pytest.approx(0.08, abs=0.015))
 
 
 @pytest.mark.parametrize(("broken", "message"), [("wheel", "encoder did not count"), ("camera", "no camera number")])

@@ -67,9 +67,12 @@ class Guide:
             else ["slowly"]
         )
         passes, ink_behind_mm = [], []
+        # The first frame shows how the cloth looks without tape.
+        clear_mm = round(max(camera.view_length_mm - camera.downstream_mm for camera in settings.cameras) + 25, -1)
         for pace in paces:
             technician.wait_for(
-                "Stop the cloth. Stick dark or white tape, 10 mm wide, straight across it, upstream of the cameras"
+                "Stop the cloth. Stick dark or white tape, 10 mm wide, straight across it, "
+                f"at least {clear_mm:.0f} mm upstream of the cameras"
                 + (". Keep clear of the marker: it will fire" if marker else "")
             )
             with self._open("marker") as (devices, sensors):

@@ -7,7 +7,7 @@ import numpy as np
 from edge_inspector.errors import InputError
 from edge_inspector.hardware.switches import Output
 from edge_inspector.imaging.orientation import upright
-from edge_inspector.line.camera import Sensors, Shot
+from edge_inspector.line.camera import Sensors
 from edge_inspector.settings.wiring import MarkerSettings
 
 _CONTRAST = 0.25  # beyond the darkest and lightest rows of the cloth itself
@@ -26,6 +26,7 @@ def watch_tape(sensors: Sensors, marker: MarkerSettings | None, output: Output |
     names = [capture.settings.name for capture in sensors.captures]
     cloth_levels: dict[str, tuple[float, float]] = {}
     places_mm: dict[str, float] = {}
+    before: dict[str, tuple[float, np.ndarray]] = {}  # where each camera's last frame began, and its tape
     for capture in sensors.captures:
         capture.frames.clear()
     for shot in sensors.watch(_PATIENCE_S):
@@ -36,8 +37,12 @@ def watch_tape(sensors: Sensors, marker: MarkerSettings | None, output: Output |
             levels = rows.mean(axis=1)
             dark, light = cloth_levels.setdefault(name, (levels.min(), levels.max()))
             is_tape = (levels < dark * (1 - _CONTRAST)) | (levels > min(light * (1 + _CONTRAST), 250))
-            if (place_mm := _middle_mm(is_tape, shot)) is not None:
-                places_mm[name] = place_mm
+            start_mm, mm_per_px = shot.view.start_mm, shot.camera.mm_per_px
+            (last_mm, was_tape), before[name] = before.get(name, (start_mm, is_tape)), (start_mm, is_tape)
+            if 0 < (gone := round((start_mm - last_mm) / mm_per_px)) < len(was_tape):  # it may lie across the join
+                start_mm, is_tape = last_mm, np.concatenate([was_tape[:gone], is_tape])
+            if (row := _middle_row(is_tape, mm_per_px)) is not None:
+                places_mm[name] = start_mm + row * mm_per_px
         if len(places_mm) < len(names):
             continue
         if sensors.travel.trouble:
@@ -63,9 +68,9 @@ def solve_marker(passes: list[Pass], ink_behind_mm: list[float], marker: MarkerS
     return float(np.mean(speeds * lead_s - rest_mm)), float(lead_s - marker.on_s / 2)
 
 
-def _middle_mm(is_tape: np.ndarray, shot: Shot) -> float | None:
-    """The tape's place on the cloth, once all of it is in view."""
-    rows, mm_per_px = np.flatnonzero(is_tape), shot.camera.mm_per_px
+def _middle_row(is_tape: np.ndarray, mm_per_px: float) -> float | None:
+    """Once all of the tape has been seen."""
+    rows = np.flatnonzero(is_tape)
     if len(rows) * mm_per_px < _NARROWEST_MM or is_tape[:2].any() or is_tape[-2:].any():
         return None
-    return shot.view.start_mm + (float(rows.mean()) + 0.5) * mm_per_px
+    return float(rows.mean()) + 0.5
