@@ -27,7 +27,7 @@ from edge_inspector.hardware.cameras.scan_pixels import PixelCorrection
 from edge_inspector.hardware.clock import Clock
 from edge_inspector.line.line import shorten_pauses
 from edge_inspector.line.style import Style
-from edge_inspector.settings.planning import plan_rigs
+from edge_inspector.settings.planning import Needs, plan_rigs
 from edge_inspector.settings.schema import Settings
 from edge_inspector.simulation.cloth import Cloth
 from edge_inspector.simulation.defects import scatter
@@ -124,13 +124,14 @@ class DrawnRig(Rig):
 
 
 def make_settings(is_line_scan, bundle, folder, threads):
-    (plan,) = (one for one in plan_rigs(WIDTH_MM, 30, 0.5) if bool(one.settings.cameras[0].line_scan) == is_line_scan)
+    plans = plan_rigs(Needs(WIDTH_MM, 30, 0.5))
+    (plan,) = (one for one in plans if bool(one.settings.cameras[0].line_scan) == is_line_scan)
     changes = {
         "trial": False,
         "travel": {"source": "kernel_encoder", "device": "wheel"},
         "gpio": {"driver": "mock"},
         "detection": {"bundle": bundle, "threads": threads},
-        "outputs": {"marker": {"distance_mm": 600, "delay_s": 0.03, "on_s": 0.01}},
+        "outputs": {"marker": {"delay_s": 0.03, "on_s": 0.01}},
         "records": {"folder": folder},
     }
     return Settings.model_validate(merged(plan.config, changes))
@@ -171,10 +172,9 @@ def main(bundle, cameras, seconds, speed_m_per_min, threads, lane_mm):
             try:
                 hil.start()
                 shorten_pauses()
-                cpu_s, busy_s = time.process_time(), hil.status.counters.inspection_s
+                cpu_s = time.process_time()
                 hil.run_mm(length_mm, speed_m_per_min * 1000 / 60)
                 cpu_s = time.process_time() - cpu_s
-                busy_s = hil.status.counters.inspection_s - busy_s
                 hil.halt(3)
             finally:
                 hil.stop()
@@ -184,7 +184,7 @@ def main(bundle, cameras, seconds, speed_m_per_min, threads, lane_mm):
     print(f"{counters.frames_dropped} frames dropped; faults: {sorted({fault.message for fault in graded.faults})}")
     each_ms = 1000 * counters.inspection_s / counters.frames_inspected
     print(f"{counters.frames_inspected} of {counters.frames_captured} frames inspected, {each_ms:.0f} ms each")
-    print(f"{cpu_s / seconds:.2f} cores, the rig included; the detector was busy {busy_s / seconds:.0%}")
+    print(f"{cpu_s / seconds:.2f} cores, the rig included")
     print(f"peak memory {peak_mb - cloth_mb:.0f} MB, and {cloth_mb:.0f} MB of drawn cloth")
     print(describe_marks(hil))
 

@@ -12,7 +12,7 @@ cameras:
   - driver: genicam
     address: 192.168.10.11
     width_px: 14720
-    height_px: 512        # the lines that make a frame
+    height_px: 1024       # the lines that make a frame
     line_scan:
       lines_per_s: 4400   # it runs free, and the encoder says where each line belongs
       pixels_file: camera.pixels
@@ -31,6 +31,7 @@ travel:
 detection:
   # bundle: /var/lib/edge-inspector/twill.bundle   # or upload one at the console
   false_marks_per_100_m2: 1
+  overlap: 0.1            # 13 mm of each frame is inspected twice
 
 # The box's isolated inputs and outputs. `gpiodetect` prints the chip's label, and `gpioinfo` its lines.
 gpio:
@@ -45,7 +46,7 @@ outputs:
     longest_on_s: 10
   marker:
     pin: 10
-    distance_mm: 600      # calibrated: downstream of the line that the camera sees
+    distance_mm: 800      # calibrated: downstream of the line that the camera sees
     delay_s: 0.03         # calibrated
     on_s: 0.01
   stop:

@@ -1,6 +1,6 @@
 # A simulated loom, for trying the product with no hardware:
 #   edge-inspector record --config simulator.yaml --out good
-#   model-tools train good --out twill.bundle
+#   edge-inspector teach good --out twill.bundle
 #   edge-inspector run --config simulator.yaml --bundle twill.bundle
 # Every key is in docs/config.md. Relative paths start at this file's folder.
 name: simulator

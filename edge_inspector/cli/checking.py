@@ -1,8 +1,8 @@
 """The findings of `edge-inspector check`."""
 
-import statistics
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -12,6 +12,7 @@ from edge_inspector.errors import InputError
 from edge_inspector.hardware.devices import Board, Devices, open_devices
 from edge_inspector.line.calibration.motion import watch_motion
 from edge_inspector.line.camera import Sensors, Shot
+from edge_inspector.line.detector import frames_at_once
 from edge_inspector.line.speed_limits import speed_limits_mm_per_s
 from edge_inspector.line.style import Style, load_style
 from edge_inspector.line.styles import chosen_bundle
@@ -22,6 +23,7 @@ from edge_inspector.settings.schema import Settings
 from edge_inspector.settings.wiring import wired
 
 _WATCH_S = 2.0
+_TIMED_FRAMES = 8
 
 
 class Finding(NamedTuple):
@@ -70,7 +72,7 @@ def check_line(settings: Settings, board: Board) -> Iterator[Finding]:
                 continue
             yield from _check_camera(*seen[name], style, sensors.is_replay)
             if style:
-                inspect_s.append(statistics.median(_time_inspection(style, seen[name][1]) for _ in range(5)))
+                inspect_s.append(_time_inspection(style, seen[name][1], frames_at_once(settings)))
         if settings.cameras[0].works_by_travel:
             yield from _check_counting(sensors)
         elif len(seen) == len(sensors.captures) and not sensors.is_replay:
@@ -138,10 +140,12 @@ def _check_camera(first: Shot, last: Shot, style: Style | None, is_replay: bool)
     yield _finding(f"{camera.name} style", style.status.name, reason and f"The picture cannot be inspected: {reason}.")
 
 
-def _time_inspection(style: Style, shot: Shot) -> float:
+def _time_inspection(style: Style, shot: Shot, at_once: int) -> float:
+    """What a frame adds, when they are inspected as the line does it."""
     start_s = time.perf_counter()
-    style.inspect(shot)
-    return time.perf_counter() - start_s
+    with ThreadPoolExecutor(at_once) as threads:
+        list(threads.map(style.inspect, [shot] * _TIMED_FRAMES))
+    return (time.perf_counter() - start_s) / _TIMED_FRAMES
 
 
 def _check_counting(sensors: Sensors) -> Iterator[Finding]:

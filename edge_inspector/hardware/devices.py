@@ -1,6 +1,6 @@
 """The devices that a config names, opened together and closed together."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -17,7 +17,7 @@ from edge_inspector.hardware.cameras.scan_pixels import PixelCorrection
 from edge_inspector.hardware.cameras.v4l2 import V4l2Camera
 from edge_inspector.hardware.clock import Clock
 from edge_inspector.hardware.encoder_trail import EncoderTrail
-from edge_inspector.hardware.kernel_encoder import KernelEncoder, import_input_device
+from edge_inspector.hardware.kernel_encoder import KeptCount, KernelEncoder, import_input_device
 from edge_inspector.hardware.pins import Pins, ReadCounts
 from edge_inspector.hardware.pins.chips import find_chip
 from edge_inspector.hardware.pins.gpiod_pins import GpiodPins
@@ -61,6 +61,7 @@ class Devices:
     read_counts: ReadCounts | None
     outputs: dict[str, Output]
     inputs: dict[str, Input]
+    kept_count: Callable[[], KeptCount] | None = None
 
 
 @contextmanager
@@ -70,7 +71,7 @@ def open_devices(settings: Settings, board: Board, outputs: tuple[str, ...] = ()
     output_wires = {name: wire for name, wire in wired(settings.outputs).items() if name in outputs}
     input_wires = wired(settings.inputs)
     with ExitStack() as stack:
-        switches, inputs, read_counts = {}, {}, None
+        switches, inputs, read_counts, kept_count = {}, {}, None, None
         if output_wires or input_wires or travel.source == "encoder":
             pins = board.pins(settings.gpio)
             stack.callback(pins.close)
@@ -84,14 +85,14 @@ def open_devices(settings: Settings, board: Board, outputs: tuple[str, ...] = ()
         if travel.source == "kernel_encoder":
             encoder = KernelEncoder(str(travel.device), board.input_device())
             stack.callback(encoder.close)
-            read_counts = encoder.read_counts
+            read_counts, kept_count = encoder.read_counts, encoder.kept_count
         trail = None
         if read_counts and any(camera.works_by_travel for camera in settings.cameras):
             trail = EncoderTrail(read_counts, travel.mm_per_count or 0.0, clock)
             stack.callback(trail.close)
             read_counts = trail.read_counts
         cameras = tuple(_camera(camera, settings, board, trail) for camera in settings.cameras)
-        yield Devices(clock, cameras, read_counts, switches, inputs)
+        yield Devices(clock, cameras, read_counts, switches, inputs, kept_count)
 
 
 def _camera(camera: CameraSettings, settings: Settings, board: Board, trail: EncoderTrail | None) -> Camera:

@@ -5,7 +5,7 @@ It is read as an absolute axis that rolls over. The kernel holds the count, so n
 
 import importlib
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from edge_inspector.errors import InputError
 
@@ -13,6 +13,14 @@ _ABS_X = 0
 _LEAST_STEPS = 10_000  # so that it cannot pass half its range between two readings
 _STEPS_PER_CYCLE = 4
 INPUT_DEVICES = Path("/sys/class/input")
+BOOT_ID = Path("/proc/sys/kernel/random/boot_id")
+
+
+class KeptCount(NamedTuple):
+    """The kernel's own count. It goes on while the inspector is not running, and starts again when the board does."""
+
+    boot: str
+    counts: float
 
 
 def import_input_device() -> Any:
@@ -43,6 +51,11 @@ class KernelEncoder:
                 "counted as travel; mm_per_count stays as it is"
             )
         self._steps, self._last, self._counts = axis.max, axis.value, 0
+        self._boot = BOOT_ID.read_text().strip()
+
+    def kept_count(self) -> KeptCount:
+        """At the last reading."""
+        return KeptCount(self._boot, self._last / _STEPS_PER_CYCLE)
 
     def read_counts(self) -> float:
         value, half = self._device.absinfo(_ABS_X).value, self._steps // 2

@@ -171,9 +171,11 @@ class Sensors:
         self._numbers: Counter[str] = Counter()
         first, now_s = settings.cameras[0], self.clock.now()
         self.travel: Travel
-        if devices.read_counts is not None:
-            measure = ScanTravel if first.works_by_travel else EncoderTravel
-            self.travel = measure(first, now_s, devices.read_counts, settings.travel.mm_per_count or 0.0)
+        mm_per_count = settings.travel.mm_per_count or 0.0
+        if devices.read_counts and first.works_by_travel:
+            self.travel = ScanTravel(first, now_s, devices.read_counts, mm_per_count, devices.kept_count)
+        elif devices.read_counts:
+            self.travel = EncoderTravel(first, now_s, devices.read_counts, mm_per_count)
         elif settings.travel.source == "image":
             self.travel = ImageTravel(first, now_s)
         else:

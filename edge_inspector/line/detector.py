@@ -1,9 +1,11 @@
-"""The detector's thread: a frame in; sightings with their kinds, and measures of the cloth, out."""
+"""The detector's threads: a frame in; sightings with their kinds, and measures of the cloth, out."""
 
 import logging
 import math
+import threading
 from collections import deque
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import cv2
@@ -12,6 +14,7 @@ import numpy as np
 from edge_inspector.construction.gauge import Event
 from edge_inspector.detection.edges import MARGIN_PX
 from edge_inspector.detection.results import Box, Inspection, Reason, Region
+from edge_inspector.detection.workers import all_cores
 from edge_inspector.hardware.clock import Clock
 from edge_inspector.hardware.worker import Worker
 from edge_inspector.line.camera import Shot
@@ -66,48 +69,85 @@ class Result(NamedTuple):
     covered: tuple[Patch, ...] = ()  # by things that the style was taught with in view
 
 
+@dataclass
+class _Job:
+    shot: Shot
+    style: Style
+    outcome: Inspection | Exception | None = None
+    took_s: float = 0.0
+
+
+def frames_at_once(settings: Settings) -> int:
+    """Part of a frame's work cannot be shared out, so a second frame fills the cores that the first leaves idle."""
+    return min(settings.detection.threads or all_cores(), 2)
+
+
 class DetectorQueue:
-    """The detector's thread, and the short queue in front of it."""
+    """The detector's threads, and the short queue in front of them. Results come in the order of their frames."""
 
     def __init__(self, settings: Settings, clock: Clock, on_result: Callable[[], None]) -> None:
         self.results: deque[Result] = deque()
-        self._waiting: deque[tuple[Shot, Style]] = deque(maxlen=3 * len(settings.cameras))
+        self._waiting: deque[_Job] = deque(maxlen=3 * len(settings.cameras))
+        self._begun: deque[_Job] = deque()
+        self._beginning, self._finishing = threading.Lock(), threading.Lock()
         self._width_mm, self._clock, self._on_result = settings.cloth.width_mm, clock, on_result
-        self._is_working = False
         self._last_error: str | None = None
         self._named: deque[tuple[Patch, Name]] = deque(maxlen=_MOST_NAMED * len(settings.cameras))
-        self.worker = Worker(clock, "detector", self._inspect_next)
+        self.workers = [Worker(clock, "detector", self._inspect_next) for _ in range(frames_at_once(settings))]
 
     @property
     def is_idle(self) -> bool:
-        return not self._waiting and not self._is_working and not self.results
+        with self._beginning:
+            return not self._waiting and not self._begun and not self.results
 
     def submit(self, shot: Shot, style: Style) -> bool:
         """Whether there was room. If not, the oldest frame is dropped: the newest can still be marked in time."""
         has_room = len(self._waiting) != self._waiting.maxlen
-        self._waiting.append((shot, style))
-        self.worker.wake()
+        self._waiting.append(_Job(shot, style))
+        self._wake()
         return has_room
 
+    def _wake(self) -> None:
+        for worker in self.workers:
+            worker.wake()
+
     def _inspect_next(self) -> float:
-        if not self._waiting:
-            return 60.0
-        self._is_working = True
-        (shot, style), start_s = self._waiting.popleft(), self._clock.now()
+        with self._beginning:
+            if not self._waiting or len(self._begun) > len(self.workers):  # or frames would pile up behind a hung one
+                return 60.0
+            self._begun.append(job := self._waiting.popleft())
+        start_s = self._clock.now()
+        outcome: Inspection | Exception
         try:
-            result = self._inspect(shot, style)
+            outcome = job.style.inspect(job.shot)
         except Exception as error:  # one bad frame must not end the watch
-            result = Result(shot, style, 0.0, error=f"the detector failed: {error}")
+            outcome = error
+        job.took_s, job.outcome = self._clock.now() - start_s, outcome
+        with self._finishing:
+            while self._begun and self._begun[0].outcome is not None:
+                self.results.append(self._finish(self._begun[0]))
+                self._begun.popleft()
+                self._on_result()
+        if self._waiting:
+            self._wake()
+        return 0.0
+
+    def _finish(self, job: _Job) -> Result:
+        start_s = self._clock.now() - job.took_s
+        try:
+            if isinstance(job.outcome, Exception):
+                raise job.outcome
+            assert job.outcome is not None
+            result = self._result(job.shot, job.style, job.outcome)
+        except Exception as error:
+            result = Result(job.shot, job.style, 0.0, error=f"the detector failed: {error}")
             if result.error != self._last_error:
                 log.exception("the detector failed")
             self._last_error = result.error
-        self.results.append(result._replace(took_s=self._clock.now() - start_s))
-        self._is_working = False
-        self._on_result()
-        return 0.0
+        return result._replace(took_s=self._clock.now() - start_s)
 
-    def _inspect(self, shot: Shot, style: Style) -> Result:
-        inspection, status = style.inspect(shot), style.status
+    def _result(self, shot: Shot, style: Style, inspection: Inspection) -> Result:
+        status = style.status
         if inspection.reason:
             return Result(shot, style, 0.0, reason=inspection.reason)
         strongest = _limited(inspection.regions, status.record_level)

@@ -1,7 +1,9 @@
 """The running line as others see it: a status to read, and the commands of `api.Commands`, from any thread."""
 
+import ctypes
 import gc
 import math
+import platform
 import sys
 import threading
 import time
@@ -40,12 +42,16 @@ from edge_inspector.settings.schema import Settings
 HUNG_AFTER_S = 20.0
 _PUBLISH_EVERY_S = 0.1
 _NOT_KEPT = "It has been done, but a restart would undo it."
+_MALLOC_OPTIONS = {-1: 2**27, -3: 2**25}  # M_TRIM_THRESHOLD and M_MMAP_THRESHOLD
 
 
 def shorten_pauses() -> None:
     """Call once the line is built: at 30 m/min, a pause of 2 ms moves a mark by 1 mm."""
     sys.setswitchinterval(0.001)  # the longest that another thread can keep the marker waiting
     gc.freeze()  # a full collection then passes over all that was imported
+    if platform.libc_ver()[0] == "glibc":  # keep a frame's memory for the next, or the kernel clears it every time
+        for option, size in _MALLOC_OPTIONS.items():
+            ctypes.CDLL(None).mallopt(option, size)
 
 
 class Line(Commands):
@@ -109,7 +115,7 @@ class Line(Commands):
     def hung_part(self) -> str | None:
         """The thread that is stuck beyond hope. Only a new process cures that."""
         loop = self._loop
-        workers = [loop.detector.worker, loop.logbook.worker, *(one.worker for one in loop.sensors.captures)]
+        workers = [*loop.detector.workers, loop.logbook.worker, *(one.worker for one in loop.sensors.captures)]
         workers += [switch.worker for switch in self._switches]
         limit_s = HUNG_AFTER_S + self.settings.detection.timeout_s
         return next((worker.name for worker in workers if worker.busy_s() > limit_s), None)

@@ -181,17 +181,18 @@ class Logbook:
             self._stop = None
         self.sync_soon()
 
-    def park(self, position_mm: float, every_mm: float, strip: Callable[[], Strip]) -> None:
+    def park(self, position_mm: float, every_mm: float, landmark: Callable[[], Landmark]) -> None:
         """Keep a picture of the cloth, by which a restart can find its place."""
         if abs(self._parked_mm - position_mm) > every_mm:
             self._parked_mm = position_mm
-            png = cv2.imencode(".png", strip().pixels)[1].tobytes()
-            self.writer.remember("parked", {"position_mm": position_mm, "png": base64.b64encode(png).decode()})
+            strip, middle_mm, wheel = landmark()
+            png = base64.b64encode(cv2.imencode(".png", strip.pixels)[1].tobytes()).decode()
+            self.writer.remember("parked", {"position_mm": middle_mm, "png": png, "wheel": wheel})
 
     def parked(self) -> Landmark | None:
         parked = self.writer.recall("parked")
         pixels = parked and cv2.imdecode(np.frombuffer(base64.b64decode(parked["png"]), np.uint8), cv2.IMREAD_GRAYSCALE)
-        return None if pixels is None else Landmark(Strip(pixels), parked["position_mm"])
+        return None if pixels is None else Landmark(Strip(pixels), parked["position_mm"], parked.get("wheel"))
 
     def _roll_of(self, track: Track) -> Roll:
         roll = self.coverage.find_roll(track.roll_id)

@@ -73,8 +73,9 @@ class Loop:
 
     def start(self, cleanup: ExitStack) -> None:
         self.logbook.start()
-        self.detector.worker.start()
-        cleanup.callback(self.detector.worker.stop)
+        for worker in self.detector.workers:
+            worker.start()
+            cleanup.callback(worker.stop)
         cleanup.enter_context(self.sensors)
 
     def turn(self) -> float:
@@ -253,7 +254,7 @@ class Loop:
         self.length.extend(is_detecting=self.styles.current is not None and not self._is_stalled())
 
     def _is_stalled(self) -> bool:
-        return self.detector.worker.busy_s() > self.settings.detection.timeout_s
+        return any(worker.busy_s() > self.settings.detection.timeout_s for worker in self.detector.workers)
 
     def _make_rounds(self, now_s: float) -> None:
         health, travel = self.health, self.sensors.travel

@@ -90,7 +90,7 @@ class RollLength:
         speed = 0.0 if is_stopping else abs(travel.speed_mm_per_s(over_s=2))
         if speed < _LOOM_PACE_MM_PER_S and (shot := watch.sampler.newest) and shot.is_placed and not watch.is_blind:
             every_mm = 2.0 if speed < STANDING_MM_PER_S else shot.length_mm / 6
-            self._logbook.park(shot.position_mm, every_mm, lambda: travel.strip_of(shot.image))
+            self._logbook.park(shot.position_mm, every_mm, lambda: travel.landmark(shot.image, shot.middle_mm))
 
     def run_out(self) -> None:
         self.is_running_out = True

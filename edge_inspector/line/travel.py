@@ -1,11 +1,13 @@
 """Where the cloth is, from an encoder, from the pictures, or from a count of stills; and when nobody can tell."""
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from edge_inspector.hardware.cameras import Frame
+from edge_inspector.hardware.kernel_encoder import KeptCount
 from edge_inspector.hardware.pins import ReadCounts
 from edge_inspector.imaging.orientation import upright
 from edge_inspector.imaging.travel import ClothFollower, Step, Strip, is_same_place, measure_shift
@@ -14,10 +16,13 @@ from edge_inspector.settings.camera import CameraSettings
 
 _LOST_AFTER_S = 1.0
 _WITNESS_EVERY_S = 0.25
+_END_SHARE = 0.26  # of a frame; the follower finds shifts of up to the rest
 _FORGIVEN = 0.1  # the share of travel by which encoder and pictures may differ without a fault
 _SLIP_OVER_MM, _SLIP_MM = 300.0, 2.5  # a wheel that loses more than this, over that length, is slipping
 _FRAME_LAG_S = 0.1  # how far a frame's timestamp may be off
 _SILENT_S = 3.0
+_STOOD_MM = 10.0  # the count rolls over, so a larger change proves nothing
+_JOIN_MM = 0.5  # frames that only touch must not leave a gap by rounding
 _STUCK = "the cloth moves but the encoder does not count"
 _SILENT = "the loom runs but the encoder does not count"
 _WRONG = "the encoder and the pictures disagree about the travel; run `edge-inspector calibrate`"
@@ -32,10 +37,11 @@ class Upset(NamedTuple):
 
 
 class Landmark(NamedTuple):
-    """A picture of the cloth, and the position at which it was taken."""
+    """A picture of the cloth, and the position at which its middle passed the camera."""
 
     strip: Strip
     position_mm: float
+    wheel: tuple[str, float, float] | None = None  # the kernel's count, and the position at that count
 
 
 class Travel:
@@ -86,6 +92,9 @@ class Travel:
     def strip_of(self, image: np.ndarray) -> Strip:
         return Strip.of(upright(image, self._camera.cloth_moves))
 
+    def landmark(self, image: np.ndarray, middle_mm: float) -> Landmark:
+        return Landmark(self.strip_of(image), middle_mm)
+
     def resume(self, parked: Landmark | None, near_mm: float) -> None:
         """After a restart, the cloth is lost unless the first clear frame shows what was last seen."""
         self._is_resuming, self._parked = True, parked
@@ -115,7 +124,8 @@ class Travel:
             self._see(frame)
         elif not (strip := self.strip_of(frame.image)).is_blank or self._camera.driver == "replay":
             self._see(frame)
-            if self._parked and self._recognise(self._parked, strip, frame.time_s, within_mm=0.0):
+            parked = self._parked and self._parked._replace(position_mm=self._parked.position_mm + frame.behind_mm)
+            if parked and self._recognise(parked, strip, frame.time_s, within_mm=0.0):
                 self._is_resuming, self._found_s = False, frame.time_s
             else:
                 self._give_up_place(frame.time_s, strip)
@@ -187,6 +197,7 @@ class EncoderTravel(Travel):
         self._zero_counts = self._counts = read_counts()
         self._counted_s = self._running_since_s = self._followed_s = now_s
         self._witnessed_s, self._witnessed_mm = -math.inf, 0.0
+        self._witness: Strip | None = None
         self._lit_s = self._dark_s = -math.inf  # when there last was a picture, and when there last was none
         self._landmark: Landmark | None = None  # the last picture before the cloth was lost, while it could be in view
         self._lost_at_mm = 0.0
@@ -222,9 +233,7 @@ class EncoderTravel(Travel):
         if since_s < _WITNESS_EVERY_S and expected_mm < self._camera.view_length_mm / 8 and not self._is_lost:
             return
         self._witnessed_s, self._witnessed_mm = time_s, encoder_mm
-        step = self._follower.follow(strip := self.strip_of(frame.image))
-        if step is None:
-            self._follower.start_at(strip)
+        step = self._follow(strip := self.strip_of(frame.image), counted_mm)
         seen_mm = counted_mm if step is None or is_first else step.forward_px * self._camera.mm_per_px
         if step:
             self._picture_speed = seen_mm / since_s
@@ -238,6 +247,18 @@ class EncoderTravel(Travel):
             self._lit_s = time_s
         if not strip.is_blank:
             self._keep_track(strip, step, counted_mm, time_s)
+
+    def _follow(self, strip: Strip, counted_mm: float) -> Step | None:
+        """Frames that share only their ends are matched by those ends."""
+        before, self._witness = self._witness, strip
+        rows, step = int(_END_SHARE * len(strip.pixels)), None
+        if before and 1 - _END_SHARE < counted_mm / self._camera.view_length_mm < 1:
+            tail, head = Strip(before.pixels[-rows:]), Strip(strip.pixels[:rows])
+            if (shift_px := measure_shift(tail, head, is_known_near=True)) is not None:
+                step = Step(strip.length_px - head.length_px + shift_px, True)
+        if step or not (step := self._follower.follow(strip)):
+            self._follower.start_at(strip)
+        return step
 
     def _keep_track(self, strip: Strip, step: Step | None, counted_mm: float, time_s: float) -> None:
         is_silent = not counted_mm and (time_s - self._counted_s > _LOST_AFTER_S or self._peak_speed > 50)
@@ -295,12 +316,33 @@ class EncoderTravel(Travel):
 class ScanTravel(Travel):
     """An encoder that the pictures cannot check, because it is the encoder that makes them."""
 
-    def __init__(self, camera: CameraSettings, now_s: float, read_counts: ReadCounts, mm_per_count: float) -> None:
+    def __init__(
+        self,
+        camera: CameraSettings,
+        now_s: float,
+        read_counts: ReadCounts,
+        mm_per_count: float,
+        kept_count: Callable[[], KeptCount] | None,
+    ) -> None:
         super().__init__(camera, now_s)
+        self._kept_count = kept_count
         self._read_counts, self._mm_per_count = read_counts, mm_per_count
         self._zero_counts = self._counts = read_counts()
         self._counted_s = now_s  # or when the loom last stood
         self._lost_at_mm = 0.0
+
+    def landmark(self, image: np.ndarray, middle_mm: float) -> Landmark:
+        wheel = (*self._kept_count(), self.at(self._odometer.last_s)) if self._kept_count else None
+        return super().landmark(image, middle_mm)._replace(wheel=wheel)
+
+    def resume(self, parked: Landmark | None, near_mm: float) -> None:
+        """Standing cloth gives no frame to know it by, but the kernel's count can show that it stood."""
+        if parked and parked.wheel and self._kept_count:
+            (boot, counts, position_mm), now = parked.wheel, self._kept_count()
+            moved_mm = (now.counts - counts) * self._mm_per_count
+            if now.boot == boot and abs(moved_mm) < _STOOD_MM:
+                return self.shift(position_mm + moved_mm - _JOIN_MM)
+        return super().resume(parked, near_mm)
 
     def distrust(self, trouble: str) -> None:
         """Cloth is passing unmeasured, until the encoder counts again."""

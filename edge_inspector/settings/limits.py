@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from edge_inspector.settings.camera import PIXEL_FORMATS, CameraSettings
 from edge_inspector.settings.schema import Settings
 
-# What the default detector inspects, in megapixels a second; docs/performance.md says which are estimates.
-BOARDS = {"Raspberry Pi 5": 24.0, "Jetson Orin Nano": 20.0, "x86 box with VNNI": 133.0}
-USABLE_SHARE = 0.47  # of that, after the overlap of frames and the time that second looks need
+# Estimates of what the default detector inspects, in megapixels a second of plain cloth; see docs/performance.md.
+BOARDS = {"Raspberry Pi 5": 30.0, "Jetson Orin Nano": 25.0, "x86 box with four cores": 120.0}
+PATTERNED_SHARE = 1 / 3  # of that, on prints and checks
+BUSY_SHARE = 0.7  # of the detector's time; defects, second looks and a hot board need the rest
 MB_PER_S_PER_GBPS = 110.0  # after the packets' headers, with room to send some again
 PI_CONNECTORS = 2
 _JETSON_CONNECTORS = 6  # an AGX Orin's; an Orin Nano's developer kit has two
@@ -32,8 +33,9 @@ def data_rate_mb_per_s(settings: Settings, camera: CameraSettings) -> float:
 
 def detector_load_mp_per_s(settings: Settings) -> float:
     """What `bench` must report for the line to keep up at top speed."""
-    across = sum(camera.view_width_mm / camera.mm_per_px**2 for camera in settings.cameras)
-    return across * settings.cloth.top_speed_mm_per_s / 1e6 / USABLE_SHARE
+    speed = settings.cloth.top_speed_mm_per_s
+    pixels = sum(one.width_px * one.height_px * settings.inspections_per_s(one, speed) for one in settings.cameras)
+    return pixels / 1e6 / BUSY_SHARE
 
 
 def edges_per_s(settings: Settings) -> float:

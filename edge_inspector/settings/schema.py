@@ -88,8 +88,16 @@ class Settings(Section):
         return camera.frames_per_s * self.frame_step_mm(camera)
 
     def scan_step_px(self, camera: CameraSettings) -> int:
-        """Between a line scan's frames: just within the overlap, so that each one is inspected."""
-        return int(0.96 * (1 - self.detection.overlap) * camera.height_px)
+        """Between a line scan's frames."""
+        return int((1 - self.detection.overlap) * camera.height_px)
+
+    def inspections_per_s(self, camera: CameraSettings, speed_mm_per_s: float) -> float:
+        """Of an area camera's frames, the last that still overlaps enough is inspected."""
+        needed = speed_mm_per_s / ((1 - self.detection.overlap) * camera.view_length_mm)
+        if camera.line_scan:
+            return needed
+        given = camera.frames_per_s * (speed_mm_per_s / self.cloth.top_speed_mm_per_s if camera.trigger else 1)
+        return given / math.floor(given / needed) if given > needed else needed
 
     def line_pitch_mm(self, camera: CameraSettings) -> float:
         """Between the lines of a triggered line scan."""

@@ -1,4 +1,4 @@
-"""Each planted fault gets one defect row and one mark, in the right place."""
+"""Each planted defect gets one defect row and one mark, in the right place."""
 
 import pytest
 

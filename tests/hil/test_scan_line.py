@@ -2,6 +2,7 @@
 
 import pytest
 
+from edge_inspector.hardware import kernel_encoder
 from edge_inspector.simulation.defects import plant
 from tests.hil.harness import simulated_line
 
@@ -11,10 +12,12 @@ FREE = {"line_scan": {"lines_per_s": 1700, "pixels_file": "pixels"}}
 TRIGGERED = {"line_scan": {"lines_per_count": 2, "block_lines": 32, "pixels_file": "pixels"}, "trigger": "Encoder0"}
 
 
-def scanning(folder, bundle_path, timing=FREE, defects=()):
+def scanning(folder, bundle_path, timing=FREE, defects=(), **changes):
     travel = {"source": "kernel_encoder", "device": "wheel", "mm_per_count": 0.25}
     inputs = {"loom_running": {"pin": 21}} if timing is TRIGGERED else {}
-    return simulated_line(folder, bundle_path, defects, cameras=[SCAN | timing], travel=travel, inputs=inputs)
+    return simulated_line(
+        folder, bundle_path, defects, cameras=[SCAN | timing], travel=travel, inputs=inputs, **changes
+    )
 
 
 @pytest.mark.parametrize("timing", [FREE, TRIGGERED], ids=["free", "triggered"])
@@ -77,3 +80,46 @@ def test_a_new_speck_is_dirt_and_its_lane_is_not_inspected(tmp_path, bundle_path
         graded = hil.graded()
         assert all(defect.end_mm < 350 for defect in graded.defects)
         assert [gap for gap in graded.gaps if gap.left_mm < 25 < gap.right_mm and gap.end_mm - gap.start_mm > 350]
+
+
+@pytest.mark.parametrize(
+    ("is_rebooted", "unseen_mm", "back_mm", "is_known"),
+    [(False, 0, 0, True), (True, 0, 40, True), (True, 0, 0, False), (False, 100, 0, False), (True, 100, 40, False)],
+)
+def test_a_restart_keeps_the_place_only_with_proof(
+    tmp_path, bundle_path, monkeypatch, is_rebooted, unseen_mm, back_mm, is_known
+):
+    with scanning(tmp_path, bundle_path, defects=[plant("hole", 120, 20)]) as hil:
+        hil.run_to(180)
+        hil.halt(3)
+        hil.stop()
+        hil.rig.loom.drive(unseen_mm)
+        hil.clock.sleep(1)
+        hil.rig.loom.drive(0)
+        hil.clock.sleep(1)
+        if is_rebooted:
+            (tmp_path / "boot").write_text("another")
+            monkeypatch.setattr(kernel_encoder, "BOOT_ID", tmp_path / "boot")
+        hil.start()
+        hil.run_mm(-back_mm, 100)
+        hil.run_to(520)
+        hil.halt(2)
+        hil.stop()
+        if is_known:
+            assert (hil.rig.marks_mm, hil.gaps()) == ([pytest.approx(120, abs=3)], [])
+        else:
+            assert (hil.rig.marks_mm, len(hil.graded().unknown_lengths), hil.verdict()) == ([], 1, "incomplete")
+        assert is_known == (not hil.graded().unknown_lengths)
+
+
+def test_with_the_least_overlap_a_small_defect_is_marked_once_wherever_it_lies_on_a_join(tmp_path, bundle_path):
+    """Frames of 128 mm come every 115.1 mm, so each defect lies 2 mm further on in its frame than the last."""
+    defects = [plant(("hole", "knot")[n % 2], 290 + 117.1 * n, 20, width_mm=2, length_mm=2) for n in range(12)]
+    changes = {"detection": {"overlap": 0.1}, "outputs": {"marker": {"distance_mm": 400}}}
+    with scanning(tmp_path, bundle_path, FREE | {"height_px": 1024}, defects, **changes) as hil:
+        assert hil.rig.loom.position_mm == 64  # so the second join is from 294 to 307 mm
+        hil.run_to(2040)
+        hil.stop()
+        score = hil.score()
+        assert (score.missed, score.stray_mm, len(hil.graded().counted), hil.gaps()) == ([], [], 12, [])
+        assert max(score.errors_mm.values()) < 4

@@ -1,11 +1,13 @@
 """Unseen cloth never passes, good cloth does, and no defect is swallowed."""
 
 import math
+from itertools import cycle
 
 import pytest
 
 from edge_inspector.detection.bundle import save_bundle
 from edge_inspector.line.style import Style
+from edge_inspector.line.watch import CameraWatch
 from edge_inspector.simulation.defects import plant
 from tests.hil.harness import CAMERA, simulated_line
 
@@ -215,3 +217,35 @@ def test_marks_and_the_length_hold_when_the_wheel_slips(tmp_path, bundle_path):
         score = hil.score()
         assert (score.missed, score.stray_mm, hil.gaps()) == ([], [], []) and max(score.errors_mm.values()) <= 4
         assert hil.graded().roll.length_mm == pytest.approx(hil.rig.loom.position_mm + 24, abs=5)
+
+
+def test_a_slipping_wheel_is_corrected_though_frames_share_only_their_ends(tmp_path, bundle_path):
+    holes = [plant("hole", along_mm, 20) for along_mm in (1500, 1830, 2200)]
+    lean = {
+        "camera": {"height_px": 1024, "frames_per_s": 2},
+        "cloth": {"top_speed_m_per_min": 13.6},
+        "detection": {"overlap": 0.1, "threads": 2},
+        "outputs": {"marker": {"distance_mm": 400}},
+    }
+    with simulated_line(tmp_path, bundle_path, holes, simulation={"encoder_slip": 0.04}, **lean) as hil:
+        hil.run_to(2700, 226)
+        hil.halt(3)
+        hil.stop()
+        score = hil.score()
+        assert (score.missed, score.stray_mm, hil.gaps()) == ([], [], [])
+        assert hil.graded().roll.length_mm == pytest.approx(hil.rig.loom.position_mm + 64, abs=10)
+        assert max(score.errors_mm.values()) <= 4
+
+
+def test_frames_that_are_inspected_at_once_leave_no_gap_and_keep_their_order(tmp_path, bundle_path, monkeypatch):
+    """One thread could not keep up, and every other frame overtakes the one before."""
+    holes = [plant("hole", along_mm, 20) for along_mm in (150, 400)]
+    with simulated_line(tmp_path, bundle_path, holes, detection={"threads": 2}) as hil:
+        inspect, take, delays_s, times_s = Style.inspect, CameraWatch.take, cycle([0.4, 0.02]), []
+        monkeypatch.setattr(Style, "inspect", lambda *given: hil.clock.sleep(next(delays_s)) or inspect(*given))
+        monkeypatch.setattr(CameraWatch, "take", lambda watch, one: times_s.append(one.shot.time_s) or take(watch, one))
+        hil.run_to(750, 150)
+        hil.halt(3)
+        hil.stop()
+        assert (hil.marks(), hil.gaps(), hil.graded().faults) == (["marked"] * 2, [], [])
+        assert times_s == sorted(times_s)

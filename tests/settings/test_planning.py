@@ -1,5 +1,6 @@
 """`plan` gives rigs that see the whole cloth and that `check` accepts, and `check` refuses what cannot be built."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -12,7 +13,7 @@ from edge_inspector.cli.main import main
 from edge_inspector.errors import InputError
 from edge_inspector.settings.limits import obstacles, seen_width_mm
 from edge_inspector.settings.loading import load_settings, settings_from_text
-from edge_inspector.settings.planning import plan_rigs
+from edge_inspector.settings.planning import Needs, plan_rigs
 
 EXAMPLES = Path(__file__).parents[2] / "config"
 
@@ -23,10 +24,10 @@ def plan(*options, width=1900, speed=1, defect=0.5):
 
 
 @settings(deadline=None, max_examples=60, derandomize=True)
-@given(st.floats(20, 6000), st.floats(0.01, 120), st.floats(0.05, 10))
-def test_every_planned_rig_can_be_built_and_sees_the_whole_width(width_mm, speed, defect_mm):
+@given(st.floats(20, 6000), st.floats(0.01, 120), st.floats(0.05, 10), st.booleans())
+def test_every_planned_rig_can_be_built_and_sees_the_whole_width(width_mm, speed, defect_mm, is_patterned):
     try:
-        plans = plan_rigs(width_mm, speed, defect_mm)
+        plans = plan_rigs(Needs(width_mm, speed, defect_mm, is_patterned))
     except InputError as error:
         assert "no rig with one board" in str(error)
         return
@@ -43,8 +44,16 @@ def test_a_loom_gets_area_cameras_on_a_pi_and_a_frame_gets_a_line_scan(tmp_path)
     assert len(load_settings(tmp_path / "loom.yaml").cameras) == 4
     frame = plan(width=1800, speed=30).output
     assert (
-        "Rig 1: 1 x 16k GigE Vision line-scan camera, on one x86 box with VNNI" in frame and "driver: genicam" in frame
+        "Rig 1: 1 x 16k GigE Vision line-scan camera, on one x86 box with four cores" in frame
+        and "driver: genicam" in frame
     )
+
+
+def test_what_plan_suggests_instead_can_be_done():
+    refusal = plan("--patterned", width=1800, speed=30).output
+    speed, size_mm = re.search(r"run at about (\S+) m/min, or look for defects of (\S+) mm", refusal).groups()
+    assert "colour: true" in plan("--patterned", width=1800, speed=speed).output
+    assert "colour: true" in plan("--patterned", width=1800, speed=30, defect=size_mm).output
 
 
 def test_plan_refuses_the_impossible_and_overwrites_nothing(tmp_path):
