@@ -44,9 +44,11 @@ def as_text(name: str, decimal_comma: bool = False) -> str:
 def table_bytes(columns: Sequence[str], rows: Iterable[Document], typed: Collection[str], decimal_comma: bool) -> bytes:
     """`typed` are the columns that hold people's own words."""
     text = io.StringIO()
-    # Gnumeric takes the separator from beside a quoted cell, and with none it would split at the decimal commas.
-    writer = csv.writer(text, delimiter=";", quoting=csv.QUOTE_ALL) if decimal_comma else csv.writer(text)
-    writer.writerow(columns)
+    writer = csv.writer(text, delimiter=";" if decimal_comma else ",")
+    if decimal_comma:  # Gnumeric takes the separator from before a line's first quote; with none, it splits at commas
+        text.write(";".join((columns[0], f'"{columns[1]}"', *columns[2:])) + "\r\n")
+    else:
+        writer.writerow(columns)
     typed_at = [index for index, column in enumerate(columns) if column in typed]
     for row in rows:
         cells = list(map(row.get, columns))

@@ -234,7 +234,7 @@ def test_the_csv_keeps_its_first_columns_and_can_use_semicolons_and_decimal_comm
         german = list(csv.DictReader(file, delimiter=";"))
     assert german == [{key: re.sub(r"^(\d+)\.(\d+)$", r"\1,\2", cell) for key, cell in row.items()} for row in rows]
     assert "111234,5" in [row["end_mm"] for row in german]
-    assert '\n"roll";' in (tmp_path / "de.csv").read_text("utf-8-sig")
+    assert (tmp_path / "de.csv").read_text("utf-8-sig").startswith('record;"loom";roll;')
     assert as_text("a,=1+1", decimal_comma=True) == "a,'=1+1"
 
 
