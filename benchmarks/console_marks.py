@@ -9,7 +9,6 @@ processors. At this speed, a mark that is 2 ms late lands 1 mm off.
 import multiprocessing
 import os
 import socket
-import statistics
 import tempfile
 import threading
 import time
@@ -21,7 +20,7 @@ from typing import Any
 import click
 
 from benchmarks.console_pages import make_records
-from benchmarks.line_rig import SIMULATOR, bundle_argument
+from benchmarks.line_rig import SIMULATOR, bundle_argument, describe_marks
 from edge_inspector.cli.services import serve
 from edge_inspector.detection.bundle import load_bundle, save_bundle
 from edge_inspector.line.line import shorten_pauses
@@ -109,11 +108,8 @@ def measure(folder: Path, bundle: Path, load: str, marks: int) -> str:
                 clients.kill()
                 clients.join()
         hil.line.new_roll()
-        errors_mm, gaps = list(hil.score().errors_mm.values()), hil.gaps(roll_id)
-    return (
-        f"{load}: {len(errors_mm)} of {marks} marked; error median {statistics.median(errors_mm):.1f} mm, "
-        f"largest {max(errors_mm):.1f} mm; gaps in coverage {len(gaps)}; client rounds {rounds.value}"
-    )
+        faults = sorted({row["kind"] for row in hil.rows("faults", f"roll_id = {roll_id}")})
+        return f"{load}: {describe_marks(hil)}; gaps {len(hil.gaps(roll_id))}, faults {faults}; rounds {rounds.value}"
 
 
 @click.command()
