@@ -42,6 +42,8 @@ def worst_error(bundle: Bundle, style: str, quantity: str) -> float:
             values = 100 * (values / (loom.weave.picks_per_cm * (1 + amount / 100)) - 1)
         elif quantity == "ends":
             values = 100 * (values / loom.weave.ends_per_cm * (1 - amount / loom.width_mm) - 1)
+        elif quantity == "side_shade":
+            values -= 100 * ((200 + amount) / (200 - amount) - 1)
         else:
             values -= loom.width_mm - amount if quantity == "width" else amount
         errors += abs(values).tolist()

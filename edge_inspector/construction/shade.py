@@ -8,6 +8,8 @@ import numpy as np
 CELL_PX = 16
 BANDS = 32  # along a frame
 _RIM = 3  # cells that smoothing spoils
+_GROUND_WITHIN = (0.12, 0.08, 0.05, 0.035)  # of log brightness, closing in
+_LEAST_COLUMNS, _MOST_CELLS = 20, 2000  # that a pattern's ground is fitted to
 _TO_GREY = np.array([0.114, 0.587, 0.299], np.float32)
 
 
@@ -25,7 +27,7 @@ class Shade(NamedTuple):
     level: np.ndarray  # one number for grey, three for BGR
     bands: np.ndarray  # brightness along the frame, less that of the level
     rim: float  # the share of the frame's length, at each end, that the bands leave out
-    side: float  # the right edge of the view over the left
+    side: np.ndarray | None  # the right edge of the view over the left, as `level`; None if a pattern hides it
 
 
 def brightness(level: np.ndarray) -> float:
@@ -43,14 +45,12 @@ def cell_means(pixels: np.ndarray) -> np.ndarray:
 
 
 def measure_shade(cells: np.ndarray, ground: Ground) -> Shade:
-    rim = 0.0
+    rim, across = 0.0, 0
     if ground.even:
         down, across = (min(_RIM, (count - 2) // 2) for count in cells.shape[:2])
         rim = down / len(cells)
         cells = np.atleast_3d(cv2.GaussianBlur(cells, (2 * across + 1, 2 * down + 1), 1.5))
         cells = cells[down : len(cells) - down, across : cells.shape[1] - across]
-    else:
-        across = 0
     logs = np.log(cells + np.float32(0.5))
     greys = logs @ _TO_GREY if logs.shape[2] == 3 else logs[..., 0]
     rows, columns = greys.shape
@@ -58,13 +58,34 @@ def measure_shade(cells: np.ndarray, ground: Ground) -> Shade:
     level = logs.reshape(greys.size, -1)[greys.ravel().argsort()[low : high + 1]].mean(axis=0)
     ranked = np.sort(greys, axis=1)[:, round(ground.quantile * (columns - 1))]
     bands = np.interp((np.arange(BANDS) + 0.5) * rows / BANDS - 0.5, np.arange(rows), ranked) - brightness(level)
+    if not ground.even:
+        return Shade(level, bands, rim, _side_of_ground(logs, greys - brightness(level)))
     lane = max(columns // 3, 1)
-    left, right = (np.sort(part, axis=None)[part.size // 2] for part in (greys[:, :lane], greys[:, -lane:]))
-    return Shade(level, bands, rim, float(right - left) * (columns + 2 * across) / (columns - lane))
+    lanes = (part.reshape(rows * lane, -1) for part in (logs[:, :lane], logs[:, -lane:]))
+    left, right = (np.sort(part, axis=0)[len(part) // 2] for part in lanes)
+    return Shade(level, bands, rim, (right - left) * (columns + 2 * across) / (columns - lane))
+
+
+def _side_of_ground(logs: np.ndarray, greys: np.ndarray) -> np.ndarray | None:
+    """The slope of a smooth surface through the cells of one colour. `greys` are about 0 in those."""
+    if greys.shape[1] < _LEAST_COLUMNS:
+        return None
+    step = greys.size // _MOST_CELLS + 1
+    y, x = ((np.indices(greys.shape).reshape(2, -1)[:, ::step].T + 0.5) / greys.shape - 0.5).T
+    terms = np.column_stack([np.ones_like(x), x, y, x * x, y * y])  # the squares take up the lens's fall-off
+    values = np.column_stack([greys.ravel()[::step], logs.reshape(greys.size, -1)[::step]])
+    fitted = np.zeros((len(terms.T), len(values.T)))
+    for within in _GROUND_WITHIN:
+        weights = np.exp(-np.square((values[:, 0] - terms @ fitted[:, 0]) / within)) + 1e-12
+        weighed = terms.T * (weights / weights.sum())
+        fitted = np.linalg.solve(weighed @ terms + np.diag([0, 1, 1, 10, 10]) * 1e-5, weighed @ values)
+    is_on_both_sides = min(weights[x < -0.2].sum(), weights[x > 0.2].sum()) > 0.03 * weights.sum()
+    return fitted[1, 1:] if is_on_both_sides else None
 
 
 def colour_difference(taught: np.ndarray, change: np.ndarray) -> float:
-    """Between a BGR level and the same changed, in CIELAB and at equal brightness. Pixels are taken to be sRGB."""
+    """Between a BGR level and the same changed, in CIELAB and at equal brightness. Pixels are taken as sRGB."""
     pair = np.exp([[taught, taught + change - brightness(change)]]).astype(np.float32) / 255
-    first, second = cv2.cvtColor(np.minimum(pair, 1), cv2.COLOR_BGR2Lab)[0, :, 1:]
+    light = np.where(pair > 0.04045, ((pair + 0.055) / 1.055) ** 2.4, pair / 12.92)  # OpenCV's table errs by up to 0.5
+    first, second = cv2.cvtColor(np.minimum(light, 1), cv2.COLOR_LBGR2Lab)[0, :, 1:]
     return float(np.hypot(*(first - second)))

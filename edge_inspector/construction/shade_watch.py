@@ -24,7 +24,7 @@ class Lamp:
     """How this camera's light differs from that of teaching, in logarithms. It outlasts a restart."""
 
     level: list[float]  # as people's answers have put it
-    side: float | None = None
+    side: list[float] | None = None
     references: dict[str, list[float]] = field(default_factory=dict)  # each as it was in that light
 
 
@@ -49,7 +49,7 @@ class ShadeWatch:
         self._bar_percent = max(tolerances.shade_percent, 100 * _BAND_SPREADS * taught.band_spread)
         self._lighting: deque[np.ndarray] = deque(maxlen=_LIGHTING_FRAMES)  # bands: what stays put is the lens's
         self._changes: deque[np.ndarray] = deque(maxlen=WINDOW + 2)
-        self._sides: deque[float] = deque(maxlen=WINDOW)
+        self._sides: deque[np.ndarray] = deque(maxlen=WINDOW)
         self._drift = np.zeros(len(taught.level))  # of the lamp, by a reference
         self._frames_untold = WINDOW
         self._bars_go_on = False
@@ -77,16 +77,19 @@ class ShadeWatch:
         # A background may itself get dirty, so it never condemns cloth that looks as it always did.
         is_sure = is_told and ("patch" in references or self._level.excess(_percent(brightness(seen))) > 0)
         events += self._level.add(place, percent, doubt=not is_sure)
+        side = np.zeros_like(change)
+        if shade.side is not None:
+            if self._lamp.side is None:
+                self._lamp.side = [math.copysign(self._taught.side, brightness(shade.side))] * len(change)
+            self._sides.append(side := shade.side - self._lamp.side)
+            events += self._side.add(place, _percent(brightness(side)), doubt=True)  # one end of a lamp can dim
         if len(change) == 3:
             looks_changed = self._colour.excess(colour_difference(self._taught.level, seen)) > 0 if is_told else False
             is_bar = self._level.stretch is not None and not self._level.stretch.doubt
             is_sure = is_bar or (is_told and ("patch" in references or looks_changed))
-            events += self._colour.add(place, colour_difference(self._taught.level, change), doubt=not is_sure)
-        if self._taught.ground.even:
-            if self._lamp.side is None:
-                self._lamp.side = math.copysign(self._taught.side, shade.side)
-            self._sides.append(shade.side - self._lamp.side)
-            events += self._side.add(place, _percent(self._sides[-1]), doubt=True)  # one end of a lamp can dim
+            along, across = (colour_difference(self._taught.level, one) for one in (change, side))
+            is_sure &= self._colour.excess(along) > 0
+            events += self._colour.add(place, max(along, across), doubt=not is_sure)
         return events
 
     def answer(self, gauge: Gauge, lamp: bool) -> list[Event]:
@@ -95,12 +98,15 @@ class ShadeWatch:
         if not lamp:
             gauge.stretch = replace(gauge.stretch, doubt=False)
             return [gauge.stretch]
-        if gauge is self._side:
-            self._lamp.side = (self._lamp.side or 0.0) + statistics.median(self._sides)
-        elif self._changes:
-            change = np.median(list(self._changes)[-3:], axis=0)
-            grey = brightness(change)
-            change = np.full_like(change, grey) if gauge is self._level else change - grey
+
+        def lamps_part(changes: deque[np.ndarray]) -> np.ndarray:
+            change = np.median(list(changes)[-3:], axis=0)
+            return change - brightness(change) if gauge is self._colour else np.full_like(change, brightness(change))
+
+        if gauge is not self._level and self._sides:
+            self._lamp.side = (self._lamp.side + lamps_part(self._sides)).tolist()
+        if gauge is not self._side and self._changes:
+            change = lamps_part(self._changes)
             self._lamp.level = (self._lamp.level + change).tolist()
             self._changes = deque((old - change for old in self._changes), maxlen=self._changes.maxlen)
         return gauge.start_afresh()

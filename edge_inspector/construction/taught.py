@@ -87,8 +87,9 @@ def learn(cloths: Iterable[np.ndarray]) -> Taught:
     shades = [measure_shade(grid, ground) for grid in grids]
     levels, bands = np.array([shade.level for shade in shades]), np.array([shade.bands for shade in shades])
     level = np.median(levels, axis=0)
-    colours = [colour_difference(level, one - level) for one in levels] if len(level) == 3 else [0.0]
-    side, side_spread = _middle_and_spread(abs(shade.side) for shade in shades)
+    sides = [shade.side for shade in shades if shade.side is not None]
+    colours = [colour_difference(level, one) for one in (*(levels - level), *sides)] if len(level) == 3 else [0.0]
+    side, side_spread = _middle_and_spread(abs(brightness(one)) for one in sides)
     return Taught(
         picks,
         ends,

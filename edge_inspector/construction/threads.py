@@ -12,10 +12,11 @@ import cv2
 import numpy as np
 
 PATCH_PX = 128
-_MOST_PATCHES = 5
+_MOST_PATCHES, _STAGGER_PX = 5, 88
 _FREQUENCIES = (0.045, 0.4)  # a thread every 22 to 2.5 pixels
 # Threads to the strongest wave of the weave, which may be a harmonic.
-_PLAIN_REPEATS, _TWILL_REPEATS = (2, 2 / 3), (3, 4, 5, 6, 8, 2.5, 1.5, 4 / 3)
+_PLAIN_REPEATS: tuple[float, ...] = (2, 2 / 3)
+_TWILL_REPEATS = (3, 4, 5, 6, 8, 2.5, 1.5, 4 / 3)
 _REACH = (0.66, 1.4)  # of the taught frequency
 _STEEPEST_PICK, _STEEPEST_END = 0.27, 0.13  # slopes
 _PROMINENCE = 5.0  # of a peak over the spectrum around it
@@ -53,7 +54,10 @@ def patches(grey: np.ndarray) -> tuple[list[np.ndarray], np.ndarray]:
         return [], np.zeros(0)
     top, count = (length - PATCH_PX) // 2, min(_MOST_PATCHES, 2 * width // PATCH_PX - 1)
     lefts = np.linspace(0, width - PATCH_PX, count).astype(int)
-    return [grey[top : top + PATCH_PX, left : left + PATCH_PX] for left in lefts], (lefts + PATCH_PX / 2) / width - 0.5
+    # Staggered, since the edge of a weft stripe shifts the count in every patch that it crosses.
+    tops = top + min(top, _STAGGER_PX) * np.array([0, 1, -1, 1, 0][:count])
+    samples = [grey[y : y + PATCH_PX, x : x + PATCH_PX] for y, x in zip(tops, lefts, strict=True)]
+    return samples, (lefts + PATCH_PX / 2) / width - 0.5
 
 
 def _spectrum(patch: np.ndarray) -> np.ndarray:
@@ -93,6 +97,24 @@ def _peak(spectrum: np.ndarray, row: int, column: int) -> Peak | None:
     return Peak(place[0], place[1] / place[0])
 
 
+def _highest_near(spectrum: np.ndarray, row: int, column: int) -> tuple[int, int]:
+    near = spectrum[row - 2 : row + 3].take(range(column - 3, column + 4), axis=1, mode="wrap")
+    down, right = divmod(int(near.argmax()), 7)
+    return row - 2 + down, column - 3 + right
+
+
+def _may_be_twisted_plain(spectrum: np.ndarray, row: int, column: int) -> bool:
+    """The yarn's twist can light one diagonal far more than the other. A twill's reed mark leaves only faint echoes."""
+    least = 0.2 * spectrum[row, column]
+
+    def has_peak(amplitudes: np.ndarray, row: int, column: int) -> bool:
+        at = _highest_near(amplitudes, min(row, _HALF - 4), column)
+        return amplitudes[at] > least and _peak(amplitudes, *at) is not None
+
+    on_both_axes = has_peak(spectrum, 2 * row, 0) and has_peak(spectrum.T, 2 * abs(column), 0)
+    return on_both_axes or has_peak(spectrum, row, -column)
+
+
 def _yarn(spectrum: np.ndarray) -> Yarn | None:
     """The weave's wave is the strongest peak off both axes, and threads lie on the axis at a multiple of it.
 
@@ -107,11 +129,12 @@ def _yarn(spectrum: np.ndarray) -> Yarn | None:
     if (weave := _peak(spectrum, row, column)) is None:
         return None
     # Only a weave that repeats over two threads has the same wave along both diagonals.
-    is_plain = (
-        spectrum[row - 2 : row + 3].take(range(-column - 3, 4 - column), axis=1).max() > 0.4 * spectrum[row, column]
-    )
+    is_plain = spectrum[_highest_near(spectrum, row, -column)] > 0.4 * spectrum[row, column]
+    repeats = _PLAIN_REPEATS if is_plain else _TWILL_REPEATS
+    if not is_plain and _may_be_twisted_plain(spectrum, row, column):
+        repeats += (2,)
     found = []
-    for repeat in _PLAIN_REPEATS if is_plain else _TWILL_REPEATS:
+    for repeat in repeats:
         expected = repeat * weave.frequency * PATCH_PX
         rows, columns = _wedge(int(0.96 * expected), int(1.04 * expected) + 1, _STEEPEST_END)
         if not rows.size or expected < _FREQUENCIES[0] * PATCH_PX:

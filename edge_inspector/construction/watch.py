@@ -109,12 +109,6 @@ class ConstructionWatch:
                     return lane.shade.answer(gauge, lamp)
         return []
 
-    def finish(self) -> list[Event]:
-        """End every open stretch, as at the end of a roll. Cloth that is still out of tolerance opens a new one."""
-        events = [event for name in list(self._held) if self._taught for event in self._begin(name)]
-        gauges = [gauge for lane in self._lanes.values() for gauge in (*lane.shade.gauges, *lane.threads.values())]
-        return events + [event for gauge in (*gauges, self._width) for event in gauge.start_afresh()]
-
     def saved(self) -> dict[str, Any]:
         """What it has learned of the rig, as JSON. It changes in a camera's first frames, and with each answer."""
         lamps = self._saved.get("lamps", {}) | {name: lane.shade.saved() for name, lane in self._lanes.items()}

@@ -25,6 +25,7 @@ class Change:
     shade_percent: float = 0.0  # lighter
     side_shade_percent: float = 0.0  # by which the right selvedge is lighter than the left
     redder_percent: float = 0.0  # on colour cloth
+    side_redder_percent: float = 0.0  # by which the right selvedge is redder than the left
 
     def share(self, along_mm: np.ndarray) -> np.ndarray:
         return np.clip(np.minimum(along_mm - self.start_mm, self.end_mm - along_mm) / self.ramp_mm + 0.5, 0, 1)
@@ -67,7 +68,8 @@ def altered_strip(
         strip = cv2.remap(source, x, y.astype(np.float32), cv2.INTER_LANCZOS4, borderMode=cv2.BORDER_REPLICATE)
     gain = (1 + amount("shade_percent") / 100) * (1 + amount("side_shade_percent") / 100 * across)
     if strip.ndim == 3:
-        gain = gain[..., None] * (1 + amount("redder_percent")[..., None] / 100 * np.array([0, 0, 1]))
+        redder = amount("redder_percent") + amount("side_redder_percent") * across
+        gain = gain[..., None] * (1 + redder[..., None] / 100 * np.array([0, 0, 1]))
     strip = np.clip(strip * gain, 0, 255).round().astype(np.uint8)
     strip[abs(from_across) > 0.5] = background
     return strip

@@ -1,8 +1,11 @@
 import json
 
+import cv2
 import numpy as np
 import pytest
 
+from edge_inspector.construction.shade import brightness, colour_difference
+from edge_inspector.construction.taught import learn
 from edge_inspector.errors import InputError
 from edge_inspector.simulation.changes import Change
 from tests.construction.loom import Loom
@@ -100,6 +103,60 @@ def test_shade_from_side_to_side_and_colour(bundle):
     loom = Loom(bundle, changes=[Change(500, 9000, 300, side_shade_percent=14, redder_percent=10)], colour=True)
     worst = {stretch.quantity: stretch.worst for stretch in loom.run_to(1200).stretches}
     assert worst == {"side_shade": pytest.approx(15, abs=2), "colour": pytest.approx(5.5, abs=1.5)}
+
+
+@pytest.mark.parametrize("style", ["tartan", "stripe", "print"])
+def test_shade_from_side_to_side_on_a_pattern(bundle, style):
+    stretch = only(Loom(bundle, style, [Change(400, 9000, 100, side_shade_percent=-12)], colour=True).run_to(800))
+    assert (stretch.quantity, stretch.worst) == ("side_shade", pytest.approx(100 * (0.94 / 1.06 - 1), abs=2))
+
+
+def hue_of(bgr):
+    """CIELAB's a* and b* of an sRGB colour, from the standards' formulas."""
+    values = np.array(bgr[::-1]) / 255
+    light = np.where(values > 0.04045, ((values + 0.055) / 1.055) ** 2.4, values / 12.92)
+    xyz = np.array([[0.4124, 0.3576, 0.1805], [0.2126, 0.7152, 0.0722], [0.0193, 0.1192, 0.9505]]) @ light
+    xyz /= (0.9505, 1, 1.089)
+    x, y, z = np.where(xyz > (6 / 29) ** 3, np.cbrt(xyz), xyz * (29 / 6) ** 2 / 3 + 4 / 29)
+    return np.array([500 * (x - y), 200 * (y - z)])
+
+
+def true_difference(bgr, gains):
+    gains = np.array(gains) / np.exp(brightness(np.log(gains)))
+    return np.linalg.norm(hue_of(bgr) - hue_of(bgr * gains))
+
+
+def test_the_colour_difference_is_cielabs_and_ignores_brightness():
+    assert hue_of((0, 0, 255)) == pytest.approx((80.09, 67.20), abs=0.05)  # sRGB's red, as published
+    rng = np.random.default_rng(0)
+    for bgr, change in zip(rng.uniform(15, 215, (200, 3)), rng.normal(0, 0.04, (200, 3)), strict=True):
+        expected = pytest.approx(true_difference(bgr, np.exp(change)), abs=0.05)
+        assert [colour_difference(np.log(bgr), change - darker) for darker in (0, 0.3)] == [expected] * 2
+
+
+@pytest.mark.parametrize("style", ["twill", "print"])
+@pytest.mark.parametrize(
+    ("change", "gain"), [({"redder_percent": 10}, 1.1), ({"side_redder_percent": 10}, 1.05 / 0.95)]
+)
+def test_a_change_of_colour_reads_true_until_it_is_put_down_to_the_lamp(bundle, style, change, gain):
+    loom = Loom(bundle, style, [Change(400, 9000, 100, **change)], colour=True)
+    pixels = cv2.blur(loom.frame()[0], (16, 16)).reshape(-1, 3)
+    ground = pixels[pixels.sum(axis=1) >= np.percentile(pixels.sum(axis=1), 80)].mean(axis=0)
+    stretch = only(loom.run_to(800))
+    assert (stretch.quantity, stretch.doubt) == ("colour", True)
+    assert stretch.worst == pytest.approx(true_difference(ground, (1, 1, gain)), abs=0.4)
+    loom.events += loom.watch.answer(stretch.number, lamp=True)
+    assert only(loom.run_to(1400)).ended and loom.readings("colour")[-1] < 0.5
+
+
+@pytest.mark.parametrize(("repeat", "reed", "ends_per_px"), [(2, 0, 0.3), (4, 1, None)])
+def test_one_bright_diagonal_is_a_plain_weave_only_if_both_yarns_agree(repeat, reed, ends_per_px):
+    """Twisted yarn in a plain weave, against a twill with two ends a dent, whose own ends do not show."""
+    picks, ends = np.indices((256, 384)) * 2 * np.pi * np.array([0.25, 0.3])[:, None, None]
+    cloth = 2 * np.sin((picks + ends) / repeat) + np.sin(picks) + np.sin(ends / 2 if reed else ends)
+    taught = learn([(128 + 10 * cloth + np.random.default_rng(0).normal(0, 3, cloth.shape)).astype(np.uint8)])
+    assert taught.picks.per_px == pytest.approx(0.25, rel=0.01)
+    assert (taught.ends and round(taught.ends.per_px, 2)) == ends_per_px
 
 
 @pytest.mark.parametrize("mm_per_px", [0.25, 0.5])
