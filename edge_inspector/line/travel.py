@@ -20,6 +20,7 @@ _END_SHARE = 0.26  # of a frame; the follower finds shifts of up to the rest
 _FORGIVEN = 0.1  # the share of travel by which encoder and pictures may differ without a fault
 _SLIP_OVER_MM, _SLIP_MM = 300.0, 2.5  # a wheel that loses more than this, over that length, is slipping
 _FRAME_LAG_S = 0.1  # how far a frame's timestamp may be off
+_CATCH_UP_S = 0.015  # for the thread that counts edges
 _SILENT_S = 3.0
 _STOOD_MM = 10.0  # the count rolls over, so a larger change proves nothing
 _JOIN_MM = 0.5  # frames that only touch must not leave a gap by rounding
@@ -198,6 +199,7 @@ class EncoderTravel(Travel):
         self._counted_s = self._running_since_s = self._followed_s = now_s
         self._witnessed_s, self._witnessed_mm = -math.inf, 0.0
         self._witness: Strip | None = None
+        self._woke_s: float | None = None
         self._lit_s = self._dark_s = -math.inf  # when there last was a picture, and when there last was none
         self._landmark: Landmark | None = None  # the last picture before the cloth was lost, while it could be in view
         self._lost_at_mm = 0.0
@@ -207,8 +209,15 @@ class EncoderTravel(Travel):
         self._short_mm = 0.0  # the same in full, over the last stretch
         self._slips_for_mm = 0.0
 
+    def is_ready_for(self, frame: Frame) -> bool:
+        return self._woke_s is None
+
     def _tick(self, now_s: float, loom_running: bool) -> None:
-        counts = self._read_counts()
+        if now_s - self._odometer.last_s > _FRAME_LAG_S:  # the process has stalled, and edges may still be on their way
+            self._woke_s = self._woke_s or now_s
+            if now_s - self._woke_s < _CATCH_UP_S:
+                return
+        self._woke_s, counts = None, self._read_counts()
         self._odometer.add(now_s, (counts - self._zero_counts) * self._mm_per_count)
         if abs(counts - self._counts) >= 1:
             self._counts, self._counted_s = counts, now_s

@@ -249,3 +249,16 @@ def test_frames_that_are_inspected_at_once_leave_no_gap_and_keep_their_order(tmp
         hil.stop()
         assert (hil.marks(), hil.gaps(), hil.graded().faults) == (["marked"] * 2, [], [])
         assert times_s == sorted(times_s)
+
+
+@pytest.mark.parametrize("stall_s", [0.25, 0.45])
+def test_counts_that_come_late_after_a_stall_are_no_fault_of_the_encoder(tmp_path, bundle_path, monkeypatch, stall_s):
+    """On a busy board the loop may wake before the thread that counts the edges."""
+    with simulated_line(tmp_path, bundle_path, [plant("hole", 260, 20)]) as hil:
+        hil.run_to(150, 67)
+        with monkeypatch.context() as stalled:
+            stalled.setattr(hil.clock, "on_advance", lambda: None)
+            hil.clock.sleep(stall_s)
+        hil.run_to(560, 67)
+        hil.stop()
+        assert (hil.rig.marks_mm, hil.gaps(), hil.graded().faults) == ([pytest.approx(260, abs=3)], [], [])
