@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from playwright.sync_api import expect
 
+from edge_inspector.line.api import ADVICE, Fault
 from tests.console.browser import touch
 from tests.console.stand_in import record
 from tests.reports.made_records import snapshot_png
@@ -85,9 +86,13 @@ def test_the_configs_style_can_be_gone_back_to_once_another_is_taught(page, box,
     page.fill("#teach-style", "denim")
     touch(page, "Teach")
     expect(page.locator("#teach-outcome")).to_contain_text("Recording denim")
-    box.line.change(style=None)
+    box.line.change(style=None, state="fault", faults=(Fault("no_style", "not taught yet", ADVICE["no_style"]),))
+    expect(page.locator("#state")).to_have_text("Teaching")
+    expect(page.locator("#faults")).to_have_count(0)
     expect(page.locator("#styles .in-use")).to_have_count(0)
     expect(page.locator("#styles > div", has_text="twill").get_by_role("button", name="Use")).to_be_visible()
+    box.line.change(teaching=replace(box.line.now.teaching, stage="failed"))
+    expect(page.locator("#faults")).to_have_text("Fault: No style is in use")
 
 
 def test_teaching_asks_about_a_lone_line_and_says_why_a_style_is_unfit(page, box):

@@ -3,6 +3,7 @@
 import { call } from "./api.js";
 import { plainButton } from "./controls.js";
 import { heard } from "./link.js";
+import { isBusy } from "./pages/teach.js";
 import { act, isHeld, state } from "./store.js";
 import { defectName, faultName, mm, placeOf, repeatWords } from "./terms.js";
 import { tags } from "./view.js";
@@ -31,6 +32,9 @@ export function shownState() {
     return offline(t("No connection"), [since, " ", t("The cloth may not be inspected.")]);
   }
   if (isStopped(status)) return { look: "stopped", title: t("Stopped"), detail: whyStopped(status) };
+  if (status.faults.length > 0 && !faultsOf(status).length && !status.alarm) {
+    return { look: "starting", title: t("Teaching"), detail: t("The cloth is not inspected until the style is learned.") };
+  }
   const [title, usual] = {
     running: [t("Running"), t("Inspecting.")],
     starting: [t("Starting"), t("Not inspecting yet.")],
@@ -43,6 +47,9 @@ export function shownState() {
   const trial = status.trial && status.state !== "trial" && `${t("Trial")}: `;
   return { look: status.state, title, detail: [trial, waiting ? [status.faults.length > 0 && `${t("Alarm")}: `, waiting] : usual] };
 }
+
+/** While a style is being taught, having none is nothing to cure. */
+export const faultsOf = ({ faults, teaching }) => faults.filter(({ kind }) => kind !== "no_style" || !isBusy(teaching));
 
 const isStopped = (status) => status.stop && !status.trial;
 
@@ -91,5 +98,5 @@ function acknowledge(status) {
 }
 
 /** The Now page has the advice. */
-export const faultStrip = ({ faults }) =>
-  faults.length > 0 && a({ id: "faults", href: "#now" }, `${t("Fault")}: ${[...new Set(faults.map(faultName))].join(" · ")}`);
+export const faultStrip = (status) =>
+  faultsOf(status).length > 0 && a({ id: "faults", href: "#now" }, `${t("Fault")}: ${[...new Set(faultsOf(status).map(faultName))].join(" · ")}`);

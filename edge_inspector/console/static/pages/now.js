@@ -1,6 +1,6 @@
 // The Now page: the live picture, the main figures, and what to do about a fault or an alarm.
 
-import { calling } from "../banner.js";
+import { calling, faultsOf } from "../banner.js";
 import { figure, picture, quiet } from "../controls.js";
 import { errorOf } from "../store.js";
 import { along, defectName, faultName, inUnits, verdict } from "../terms.js";
@@ -39,7 +39,7 @@ export function view(_own, data, status) {
     return picture(data[`camera ${index}`], t("Live picture from {camera}", { camera: name }), isAbsent ? t("No picture from the camera") : "");
   };
   return [
-    status.faults.length > 0 && div({ id: "faults" }, status.faults.map(advice)),
+    faultsOf(status).length > 0 && div({ id: "faults" }, faultsOf(status).map(advice)),
     reminder(status),
     shadeQuestion(roll),
     cause && p({ id: "usual-cause", class: "card" }, t(cause)),
