@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 from edge_inspector.errors import InputError
 from edge_inspector.names import folded
+from edge_inspector.records import store
 from edge_inspector.records.database import explained, open_for_reading
 from edge_inspector.records.rows import (
     TABLES,
@@ -70,6 +71,11 @@ class Reader:
 
     def candidates_above(self, roll_id: int, level: float) -> list[CandidateRow]:
         return self.select(CandidateRow, "roll_id = ? AND score > ?", roll_id, level)
+
+    def has_lost_readings(self, roll_id: int) -> bool:
+        """Whether the oldest readings have gone to make room, up to this roll or past it."""
+        query = "SELECT (SELECT max(id) FROM readings) > ? AND roll_id >= ? FROM readings ORDER BY id LIMIT 1"
+        return self.query(query, store.MOST_READINGS, roll_id) == [(1,)]
 
     def stop(self, stop_id: int) -> StopRow:
         return self._one(StopRow, stop_id, f"There is no stop with id {stop_id}.")

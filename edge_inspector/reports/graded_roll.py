@@ -75,6 +75,7 @@ class GradedRoll:
         self.style_runs, self.faults = reader.of_roll(StyleRow, roll_id), reader.of_roll(FaultRow, roll_id)
         self.stops, self.edits = reader.of_roll(StopRow, roll_id), reader.of_roll(EditRow, roll_id)
         self.unknown_lengths = reader.of_roll(UnknownLengthRow, roll_id)
+        self.has_lost_readings = reader.has_lost_readings(roll_id)
         self.settings = rules_of(roll._replace(rules=None) if regrade else roll, self.style_runs, grading)
         self.rules = rules_from(self.settings)
         self.margin_mm = max(self.settings.selvedge_mm, roll.margin_mm)  # at each edge; it need not be inspected

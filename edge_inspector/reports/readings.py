@@ -55,7 +55,7 @@ def reading_documents(reader: Reader, roll_id: int) -> list[Document]:
 
 
 def describe_readings(reader: Reader, roll_id: int) -> dict[Quantity, str]:
-    """A line for every quantity, with those that were not measured last. Empty if none was."""
+    """A line for every quantity, with those that have no readings last. Empty if none has."""
     query = """
         SELECT quantity, low, high, min(value), max(value), count(*), sum(value NOT BETWEEN low AND high)
         FROM readings WHERE roll_id = ? GROUP BY quantity, low, high"""

@@ -43,7 +43,8 @@ def describe_report(reader: Reader, graded: GradedRoll, plan: CutPlan, repeat_le
     lines += [f"{name}: {fact}" for name, fact in facts.items() if fact]
     lines += _describe_plan(graded, plan)
     construction = describe_readings(reader, roll.id).values()
-    lines += ["Construction:" if construction else "Construction: not measured", *(f"  {one}" for one in construction)]
+    lines.append("Construction:" if construction else f"Construction: {wording.why_no_readings(graded)}")
+    lines += [f"  {one}" for one in construction]
     for title, items in lists.items():
         if items:
             lines += [f"{title}: {len(items)}", *(f"  {item}" for item in items[:_LONGEST_LIST])]

@@ -78,9 +78,15 @@ def cautions(graded: GradedRoll) -> list[str]:
         notes.append("This is a sampled grade: the points count against the cloth that was inspected.")
     if graded.margin_mm:
         notes.append(f"The outer {graded.margin_mm:g} mm at each edge is not scored.")
+    if graded.has_lost_readings:
+        notes.append("Old readings of construction are no longer kept. What was outside its tolerance is still listed.")
     if not graded.roll.clock_was_set:
         notes.append(CLOCK_NOT_SET)
     return notes
+
+
+def why_no_readings(graded: GradedRoll) -> str:
+    return "no readings are kept" if graded.has_lost_readings else "not measured"
 
 
 def why_nothing_is_kept(graded: GradedRoll, plan: CutPlan) -> str | None:

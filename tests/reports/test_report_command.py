@@ -259,3 +259,15 @@ def test_on_a_phone_no_number_is_split_and_nothing_runs_off_the_page(tmp_path, e
             assert page.evaluate(split_figures) == []
             assert page.evaluate("document.documentElement.scrollWidth") <= width
             assert page.locator("svg:visible").count() == 3
+
+
+def test_readings_that_have_made_room_for_newer_ones_are_not_called_unmeasured(tmp_path, monkeypatch):
+    monkeypatch.setattr("edge_inspector.records.store.MOST_READINGS", 2)
+    with making(tmp_path) as made:
+        reading = {"quantity": "picks", "camera": "", "along_mm": 0, "value": 20, "low": 19, "high": 21}
+        for name in "ABC":
+            made.insert("readings", roll_id=made.roll(name), **reading)
+        made.execute("DELETE FROM readings WHERE id = 1")
+    old, new = (run("--records", tmp_path, name).output for name in "AC")
+    assert "no longer kept" in old and "not measured" not in old
+    assert "no longer kept" not in new and "Picks: 20.0" in new

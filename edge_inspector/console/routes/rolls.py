@@ -107,6 +107,7 @@ def roll(roll_id: int) -> Document:
             for one in graded.doubtful
             if one.kind in CONSTRUCTION_KINDS
         ],
+        "has_lost_readings": graded.has_lost_readings,
         "rules_changed": rules_now != graded.settings,
     }
 

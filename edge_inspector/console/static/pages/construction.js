@@ -31,7 +31,7 @@ export function plots(roll, readings) {
     { id: "construction", class: "card" },
     h3(t("Construction")),
     series.length > 0 && div({ class: "plots" }, series.map((each) => plot(each, roll, hasSeveralCameras))),
-    absent.length > 0 && quiet(t("Not measured: {quantities}.", { quantities: absent.map(([, [title]]) => title).join(", ") })),
+    roll.has_lost_readings ? quiet(t("Old readings are no longer kept.")) : absent.length > 0 && quiet(t("Not measured: {quantities}.", { quantities: absent.map(([, [title]]) => title).join(", ") })),
   );
 }
 
