@@ -33,7 +33,7 @@ from edge_inspector.records.rows import (
 )
 from edge_inspector.records.store import Store
 from edge_inspector.records.writer import NotStored, Writer
-from edge_inspector.reports.tally import tally_finished_rolls
+from edge_inspector.reports.tally import Tallying
 from edge_inspector.roll.coverage import (
     MOST_LANES,
     REMEMBERED_MM,
@@ -87,6 +87,7 @@ class Logbook:
         records = settings.records
         store = Store(records.folder, records.snapshots_mb, records.most_candidates)
         self.worker = Worker(clock, "records", self._flush_and_rest)
+        self._tallying = Tallying(settings.shifts)
         self._is_started = False
         self._stop: StopRow | None = None
         try:
@@ -212,7 +213,7 @@ class Logbook:
     def _flush_and_rest(self) -> float:
         if self.writer.flush():
             self._on_synced()
-            if self.writer.derive(tally_finished_rolls):
+            if self.writer.derive(self._tallying.take_turn):
                 return _TALLY_AGAIN_S
         return FLUSH_EVERY_S
 

@@ -79,7 +79,7 @@ def _entries(
     at = first_stored(reader, since)
     while at is not None and at < until:
         period = timetable.period_at(at)
-        for entry in stored_sums(reader, at, period.ends_at):
+        for entry in stored_sums(reader, period.starts_at, period.ends_at):
             yield period, entry
         at = first_stored(reader, period.ends_at)
     for roll_id in untallied_rolls(reader, since, until):

@@ -1,7 +1,7 @@
 """A graded roll shared out over the times at which it was woven, so that sums over any period agree with the grades.
 
-Grading a year of rolls takes seconds, so the line stores the tally of each finished roll. The records drop it when the
-roll changes. A roll that has none is graded when it is asked for, with the same result.
+Grading a year of rolls takes seconds, so the line stores the tally of each finished roll, and their sums by shift. The
+records drop them when a roll changes. What is missing is worked out when it is asked for, with the same result.
 """
 
 import sqlite3
@@ -12,10 +12,14 @@ from collections.abc import Iterator
 from itertools import accumulate
 from typing import NamedTuple
 
+from pydantic_core import from_json, to_json
+
 from edge_inspector.records.reader import Reader
 from edge_inspector.records.rows import DefectRow, WovenRow
+from edge_inspector.reports.days import Timetable
 from edge_inspector.reports.graded_roll import GradedRoll
 from edge_inspector.settings.grading import GradingSettings
+from edge_inspector.settings.shifts import ShiftSettings
 
 CLOTH = ""  # in place of a kind, where the figures are the cloth's
 INSPECTOR_FAULT = "fault"  # in place of a kind, for a stop that no defect caused
@@ -105,23 +109,44 @@ def _shares(graded: GradedRoll) -> Iterator[tuple[DefectRow, float, Figures]]:
             yield defect, max(defect.start_mm, sheet.position_mm(unit)), figures
 
 
-def tally_finished_rolls(connection: sqlite3.Connection) -> bool:
-    """A few at a time, newest first; and whether more wait.
+class Tallying:
+    """The line's work of storing tallies, and their sums by shift, a little at a time."""
 
-    Call it inside a transaction, from the thread that writes the records.
-    """
-    reader, until_s = Reader(connection), time.monotonic() + _LONGEST_TURN_S
-    waiting = "SELECT id FROM rolls WHERE NOT tallied AND ended_at NOT NULL AND rules NOT NULL ORDER BY id DESC LIMIT 1"
-    columns = ("roll_id", "at", "style", "kind", *_STORED)
-    while (found := reader.query(waiting)) and time.monotonic() < until_s:
-        ((roll_id,),) = found
+    def __init__(self, shifts: ShiftSettings) -> None:
+        self._timetable, self._is_first_turn = Timetable(shifts), True
+
+    def take_turn(self, connection: sqlite3.Connection) -> bool:
+        """Whether there may be more to do. Call it inside a transaction, from the thread that writes the records."""
+        reader, until_s = Reader(connection), time.monotonic() + _LONGEST_TURN_S
+        if self._is_first_turn:  # the shifts or the time zone may have changed
+            connection.execute("DELETE FROM shift_sums")
+            self._is_first_turn = False
+        while self._tally_newest_roll(connection, reader) or self._sum_next_shift(connection, reader):
+            if time.monotonic() >= until_s:
+                return True
+        return False
+
+    def _tally_newest_roll(self, connection: sqlite3.Connection, reader: Reader) -> bool:
+        waiting = "NOT tallied AND ended_at NOT NULL AND rules NOT NULL"
+        if not (found := reader.query(f"SELECT id FROM rolls WHERE {waiting} ORDER BY id DESC LIMIT 1")):
+            return False
+        ((roll_id,),), columns = found, ("roll_id", "at", "style", "kind", *_STORED)
         entries = tally_of(reader, roll_id, GradingSettings())  # it has rules of its own
         connection.executemany(
             f"INSERT INTO tallies ({', '.join(columns)}) VALUES ({', '.join('?' * len(columns))})",
             [(roll_id, *entry[:3], *entry.figures[: len(_STORED)]) for entry in entries],
         )
         connection.execute("UPDATE rolls SET tallied = 1 WHERE id = ?", (roll_id,))
-    return bool(found)
+        return True
+
+    def _sum_next_shift(self, connection: sqlite3.Connection, reader: Reader) -> bool:
+        ((summed_to,),) = reader.query("SELECT coalesce(max(ends_at), 0) FROM shift_sums")
+        if (at := first_stored(reader, summed_to)) is None:
+            return False
+        _, _, starts_at, ends_at = self._timetable.period_at(at)
+        sums = to_json(reader.query(_SUMS, starts_at, ends_at)).decode()
+        connection.execute("INSERT INTO shift_sums VALUES (?, ?, ?)", (ends_at, starts_at, sums))
+        return True
 
 
 def untallied_rolls(reader: Reader, since: float, until: float) -> list[int]:
@@ -138,7 +163,9 @@ def first_stored(reader: Reader, since: float) -> float | None:
 
 def stored_sums(reader: Reader, since: float, until: float) -> list[Entry]:
     """One entry for each style and kind."""
-    return [Entry(since, row[0], row[1], Figures._make(row[2:])) for row in reader.query(_SUMS, since, until)]
+    kept = reader.query("SELECT sums FROM shift_sums WHERE starts_at = ? AND ends_at = ?", since, until)
+    rows = from_json(kept[0][0]) if kept else reader.query(_SUMS, since, until)
+    return [Entry(since, row[0], row[1], Figures._make(row[2:])) for row in rows]
 
 
 def last_stored_id(reader: Reader) -> int | None:

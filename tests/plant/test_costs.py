@@ -21,7 +21,7 @@ from edge_inspector.plant.costs import CostCollector
 from edge_inspector.records.reader import reading
 from edge_inspector.reports.days import FIRST_DAY
 from edge_inspector.reports.history import history_document
-from edge_inspector.reports.tally import tally_finished_rolls
+from edge_inspector.reports.tally import Tallying
 from edge_inspector.roll.kinds import Response
 from edge_inspector.settings.grading import GradingRules
 from edge_inspector.settings.saving import with_values
@@ -71,7 +71,7 @@ def test_no_counter_falls_and_their_differences_follow_the_records(tmp_path):
                     made.stop(roll, STARTED_AT, 30)
                     made.execute("UPDATE rolls SET length_mm = length_mm - 10 WHERE id = ?", (roll,))
                 case 6:
-                    tally_finished_rolls(made.execute.__self__)
+                    Tallying(settings.shifts).take_turn(made.execute.__self__)
                 case 7:
                     collector = CostCollector(settings, lambda: RUNNING)  # a restart
         now = scrape(collector)

@@ -8,7 +8,8 @@ import cv2
 import numpy as np
 
 from edge_inspector.records.database import open_for_writing
-from edge_inspector.reports.tally import tally_finished_rolls
+from edge_inspector.reports.tally import Tallying
+from edge_inspector.settings.shifts import ShiftSettings
 
 STARTED_AT = 1_800_000_000.0
 
@@ -97,5 +98,6 @@ def making(folder):
 def tally_all(folder):
     """As the line does with each roll that ends."""
     with closing(open_for_writing(folder)) as records, records:
-        while tally_finished_rolls(records):
+        tallying = Tallying(ShiftSettings())
+        while tallying.take_turn(records):
             pass

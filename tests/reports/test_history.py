@@ -94,6 +94,22 @@ def test_metres_points_and_stops_go_to_the_local_day_and_shift_of_their_cloth(we
     assert history(week, until=date(2027, 3, 1))["by_day"] == found["by_day"][:1]
 
 
+def test_sums_that_were_stored_for_other_shifts_or_before_a_change_are_not_used(week):
+    other = {"starts": {"day": "5:30", "night": "14:00"}}
+    expected = history(week), history(week, shifts=other)
+    tally_all(week)
+    with making(week) as made:
+        assert made.execute("SELECT count(*) FROM shift_sums").fetchone()[0] == 5
+    assert (history(week), history(week, shifts=other)) == expected
+    with making(week) as made:
+        made.call_false(1)
+        woven_roll(made, [at("2027-03-01 13:00")])
+    changed = history(week)
+    assert (changed["total"]["metres"], changed["total"]["points"]) == (60, 10)
+    tally_all(week)
+    assert history(week) == changed
+
+
 def test_a_day_can_start_with_a_shift_so_that_the_night_is_whole(week):
     found = history(week, shifts={"starts": {"day": "6:00", "night": "6 pm"}, "day_starts": "06.00"})
     assert column(found["by_day"], "day", "metres") == {"2027-03-01": (40,), "2027-03-02": (10,)}

@@ -184,6 +184,14 @@ CREATE TABLE tallies (
 CREATE INDEX tallies_of_cloth ON tallies (at) WHERE kind = '';
 CREATE INDEX tallies_of_kinds ON tallies (at, kind, style, defects, points, weighed_points) WHERE kind != '';
 CREATE INDEX tallies_by_roll ON tallies (roll_id);
+-- The tallies of each shift, summed, as JSON. They run from the first shift on with none left out.
+CREATE TABLE shift_sums (ends_at REAL PRIMARY KEY, starts_at REAL NOT NULL, sums TEXT NOT NULL);
+CREATE TRIGGER unsum_new_tallies AFTER INSERT ON tallies BEGIN
+    DELETE FROM shift_sums WHERE ends_at > new.at;
+END;
+CREATE TRIGGER unsum_dropped_tallies AFTER DELETE ON tallies BEGIN
+    DELETE FROM shift_sums WHERE ends_at > old.at;
+END;
 CREATE TRIGGER untally AFTER UPDATE OF tallied ON rolls WHEN NOT new.tallied BEGIN
     DELETE FROM tallies WHERE roll_id = new.id;
 END;
