@@ -4,7 +4,7 @@ import logging
 import math
 import threading
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -29,7 +29,7 @@ from edge_inspector.settings.schema import Settings
 log = logging.getLogger(__name__)
 
 _MOST_REGIONS = 24  # of one frame; sorting out more would hold up the loop, and with it the marker
-_MOST_NAMED = 6  # of one frame, since naming takes longer than finding
+_MOST_NAMED = 6  # new ones in a frame, since naming takes longer than finding
 _SAME_OUTLINE = 0.6
 _CROP_PX, _CROP_MARGIN_PX = (256, 1024), 48  # the least is enough to teach from, if the defect is called false
 
@@ -92,7 +92,7 @@ class DetectorQueue:
         self._beginning, self._finishing = threading.Lock(), threading.Lock()
         self._width_mm, self._clock, self._on_result = settings.cloth.width_mm, clock, on_result
         self._last_error: str | None = None
-        self._named: deque[tuple[Patch, Name]] = deque(maxlen=_MOST_NAMED * len(settings.cameras))
+        self._named: deque[tuple[Patch, Name]] = deque(maxlen=_MOST_REGIONS * len(settings.cameras))
         self.workers = [Worker(clock, "detector", self._inspect_next) for _ in range(frames_at_once(settings))]
 
     @property
@@ -151,7 +151,8 @@ class DetectorQueue:
         if inspection.reason:
             return Result(shot, style, 0.0, reason=inspection.reason)
         strongest = _limited(inspection.regions, status.record_level)
-        sightings = [self._sighting(shot, style, inspection, *numbered) for numbered in enumerate(strongest)]
+        namings = iter(range(_MOST_NAMED))
+        sightings = [self._sighting(shot, style, inspection, region, namings) for region in strongest]
         measured = tuple(style.construction.measure(shot, inspection)) if shot.is_placed else ()
         area, view = shot.on_cloth(inspection.cloth), shot.view
         left_mm = area.left_mm if area.left_mm > view.left_mm else 0.0
@@ -164,13 +165,15 @@ class DetectorQueue:
             shot, style, 0.0, regions=regions, look=look, margin_mm=margin_mm, measured=measured, covered=covered
         )
 
-    def _sighting(self, shot: Shot, style: Style, inspection: Inspection, rank: int, region: Region) -> Sighting:
+    def _sighting(
+        self, shot: Shot, style: Style, inspection: Inspection, region: Region, namings: Iterator[int]
+    ) -> Sighting:
         status, patch, score = style.status, shot.on_cloth(region.box), float(region.score)
         if score <= status.record_level:
             return Sighting(patch, score, region.shape, "candidate", style=status.name)
         # A second look is not named again, since the alarm waits for it.
         name = next((name for named, name in self._named if likeness(named, patch) > _SAME_OUTLINE), None)
-        if name is None and rank < _MOST_NAMED:
+        if name is None and next(namings, None) is not None:
             name = style.namer.name(shot.image, region.box, shot.camera.warp_axis, inspection.cloth)
             self._named.append((patch, name))
         name = name or Name("other", ())

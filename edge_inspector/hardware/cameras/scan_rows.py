@@ -7,10 +7,10 @@ forward counts, so no cloth shows twice in a frame. No frame spans cloth that th
 import math
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 WIDEST_PITCH_PX = 2.0  # lines further apart than this have missed cloth
-_CACHED_PX = 2**17
 
 
 class Cut(NamedTuple):
@@ -49,11 +49,12 @@ class ScanRows:
         cuts, self._start = self.flush(), self._end
         return cuts
 
-    def _add_run(self, lines: np.ndarray, positions_px: np.ndarray) -> list[Cut]:
+    def _add_run(self, run: np.ndarray, positions_px: np.ndarray) -> list[Cut]:
+        lines = [line[None] for line in run]  # OpenCV takes a line of one dimension for a column
         if self._last:
-            lines, positions_px = np.concatenate([self._last[0], lines]), np.r_[self._last[1], positions_px]
+            lines, positions_px = [self._last[0], *lines], np.r_[self._last[1], positions_px]
         is_new = self._last is None
-        self._last = lines[-1:], positions_px[-1]
+        self._last = lines[-1], positions_px[-1]
         # The lines whose cloth does not come back under the camera later in this run.
         least_later_px = np.minimum.accumulate(positions_px[::-1])[::-1]
         kept = np.flatnonzero(np.r_[positions_px[:-1] < least_later_px[1:], True])
@@ -64,10 +65,8 @@ class ScanRows:
         before, shares = np.divmod(np.interp(np.arange(first, end) + 0.5, kept_px, np.arange(len(kept))), 1)
         early = before.astype(int)
         late = np.minimum(early + 1, len(kept) - 1)
-        rows = np.arange(first, end) % len(self._ring)
-        for top in range(0, len(rows), at_once := _CACHED_PX // lines[0].size + 1):
-            part = slice(top, top + at_once)
-            self._ring[rows[part]] = _blend(lines[kept[early[part]]], lines[kept[late[part]]], shares[part])
+        for row, one, other, share in zip(range(first, end), kept[early], kept[late], shares.tolist(), strict=True):
+            cv2.addWeighted(lines[one], 1 - share, lines[other], share, 0, self._ring[row % len(self._ring), None])
         cuts = []
         while (due := max(self._step_from + self._step, self._start + self._height)) <= end:
             cuts.append(self._cut(int(due)))
@@ -76,15 +75,3 @@ class ScanRows:
     def _cut(self, end: int) -> Cut:
         self._cut_at = self._step_from = end
         return Cut(self._ring[np.arange(end - self._height, end) % len(self._ring)], end)
-
-
-def _blend(early: np.ndarray, late: np.ndarray, shares: np.ndarray) -> np.ndarray:
-    """Several rows at once: a call for each would wait for Python's lock thousands of times a second."""
-    weights = np.rint(256 * shares).astype(np.uint16).reshape(-1, *[1] * (early.ndim - 1))
-    rows, part = early.astype(np.uint16), late.astype(np.uint16)
-    rows *= 256 - weights
-    part *= weights
-    rows += part
-    rows += 128
-    rows >>= 8
-    return rows
