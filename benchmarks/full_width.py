@@ -5,9 +5,6 @@
 
 BUNDLE is taught on the simulator's twill. The rigs are those that `plan` gives. A loop of cloth is drawn beforehand,
 and a defect is stamped on it every 2 m. Everything above the camera's stream is real.
-
-With --lane-mm, the detector sees only that much of the width, the defects lie there, and the rest is passed unseen.
-That times everything but the detector at full width, on a processor that is too slow for it.
 """
 
 import math
@@ -21,12 +18,10 @@ import click
 import numpy as np
 
 from benchmarks.line_rig import bundle_argument, describe_marks
-from edge_inspector.detection.results import Box, Inspection
 from edge_inspector.hardware.cameras.aravis import Block
 from edge_inspector.hardware.cameras.scan_pixels import PixelCorrection
 from edge_inspector.hardware.clock import Clock
 from edge_inspector.line.line import shorten_pauses
-from edge_inspector.line.style import Style
 from edge_inspector.settings.planning import Needs, plan_rigs
 from edge_inspector.settings.schema import Settings
 from edge_inspector.simulation.cloth import Cloth
@@ -123,8 +118,8 @@ class DrawnRig(Rig):
         return PixelCorrection(np.zeros(camera.width_px), np.full(camera.width_px, 200))
 
 
-def make_settings(is_line_scan, bundle, folder, threads):
-    plans = plan_rigs(Needs(WIDTH_MM, 30, 0.5))
+def make_settings(is_line_scan, speed_m_per_min, bundle, folder, threads):
+    plans = plan_rigs(Needs(WIDTH_MM, speed_m_per_min, 0.5))
     (plan,) = (one for one in plans if bool(one.settings.cameras[0].line_scan) == is_line_scan)
     changes = {
         "trial": False,
@@ -137,36 +132,18 @@ def make_settings(is_line_scan, bundle, folder, threads):
     return Settings.model_validate(merged(plan.config, changes))
 
 
-def narrow_the_detector(lane_mm, first_camera):
-    inspect = Style.inspect
-
-    def inspect_the_lane(style, shot):
-        left, right = (round(shot.across_px(mm)) for mm in (0, WIDTH_MM))
-        left, right = max(left, 0), min(right, shot.image.shape[1])
-        whole = Box(left, 0, right - left, len(shot.image))
-        if shot.camera.name != first_camera:
-            return Inspection("good", 0.0, shot.image.shape, whole)
-        lane = np.ascontiguousarray(shot.image[:, : left + round(lane_mm / MM_PER_PX)])
-        return replace(inspect(style, replace(shot, image=lane)), cloth=whole)
-
-    Style.inspect = inspect_the_lane
-
-
 @click.command()
 @bundle_argument
 @click.option("--cameras", type=click.Choice(["line-scan", "area"]), required=True)
 @click.option("--seconds", default=600)
 @click.option("--speed-m-per-min", default=30.0)
 @click.option("--threads", type=int)
-@click.option("--lane-mm", type=click.FloatRange(60, 400))
-def main(bundle, cameras, seconds, speed_m_per_min, threads, lane_mm):
+def main(bundle, cameras, seconds, speed_m_per_min, threads):
     length_mm = seconds * speed_m_per_min * 1000 / 60
-    drawn = DrawnCloth(scatter(500, 2000, math.ceil((length_mm - 1800) / 2000), [(10, lane_mm or WIDTH_MM)]))
+    drawn = DrawnCloth(scatter(500, 2000, math.ceil((length_mm - 1800) / 2000), [(10, WIDTH_MM)]))
     drawn.cloth.defects += drawn.defects
     with tempfile.TemporaryDirectory() as folder:
-        settings = make_settings(cameras == "line-scan", bundle, Path(folder), threads)
-        if lane_mm:
-            narrow_the_detector(lane_mm, settings.cameras[0].name)
+        settings = make_settings(cameras == "line-scan", speed_m_per_min, bundle, Path(folder), threads)
         with DrawnRig(settings, drawn) as rig:
             hil = Hil(settings, rig)
             try:

@@ -147,7 +147,7 @@ class Settings(Section):
             if camera.frames_per_s < least and not replays:
                 raise ValueError(
                     f"{key}.frames_per_s: {camera.frames_per_s:g} leaves gaps at {self.cloth.top_speed_m_per_min:g} "
-                    f"m/min; raise it to {math.ceil(least)}, or lower cloth.top_speed_m_per_min"
+                    f"m/min; raise it to {math.ceil(10 * least) / 10:g}, or lower cloth.top_speed_m_per_min"
                 )
         return self
 

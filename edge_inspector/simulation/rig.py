@@ -27,6 +27,7 @@ from edge_inspector.simulation.picamera2 import Sensor, plug_in
 from edge_inspector.simulation.wiring import Header, Wheel
 
 _REAL_TIME_STEP_S = 0.001
+_POLLED_STEP_S = 0.02  # where no edges need making: the wheel catches up whenever it is read
 
 
 class Rig(Board):
@@ -89,7 +90,8 @@ class Rig(Board):
     def _move(self) -> float:
         with self._moving:
             self._move_to(self.clock.now())
-        return _REAL_TIME_STEP_S
+        is_polled = self.truth.travel.source == "kernel_encoder" and not self.truth.cameras[0].trigger
+        return _POLLED_STEP_S if is_polled else _REAL_TIME_STEP_S
 
     def _move_to(self, now_s: float) -> None:
         position_mm, speed = self.loom.motion(now_s)

@@ -113,7 +113,7 @@ REFUSED = {
     "header position": (changed("pin: 22", "pin: 37"), "line 18: .*GPIO number from 0 to 27"),
     "marker too close": (changed("250", "70"), r"line 19: .*move the marker to \d+ mm"),
     "marker left on": (changed("pin: 22", "pin: 22\n    safe_on: true"), "outputs.marker: safe_on"),
-    "too few frames": (changed("1.5", "200"), r"cameras.0.frames_per_s: .*raise it to 33"),
+    "too few frames": (changed("1.5", "200"), r"cameras.0.frames_per_s: .*raise it to 32.7"),
     "stop rule with no relay": (CLEAN + "stop:\n  defects: 3\n", "line 22: stop: .*add outputs.stop"),
     "encoder without a pin": (changed("  pin_b: 6\n", ""), "line 9: travel: source encoder needs pin_b"),
     "one name for two cameras": (changed("travel:", SECOND_CAMERA + "travel:"), "cameras.1.name: camera is taken"),

@@ -73,7 +73,8 @@ class PixelCorrection:
                 (self._dark + dither).astype(np.uint8),
                 (self.gains / self._gain_step + dither).astype(np.uint8),
             )
-        even = cv2.multiply(cv2.subtract(lines, self._tiles[0]), self._tiles[1], scale=self._gain_step)
+        even = cv2.subtract(lines, self._tiles[0])
+        cv2.multiply(even, self._tiles[1], even, self._gain_step)
         even[:, self.dead] = even[:, self._stand_ins]
         return even
 
