@@ -5,7 +5,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeGuard
 
 from edge_inspector.detection.firming import Firming
 from edge_inspector.errors import InputError
@@ -25,11 +25,17 @@ HIGHEST_RECORD_LEVEL = 100.0
 _LEAST_MOVE = 0.02  # of the mark level, since each move is recorded
 
 
-def chosen_bundle(state: dict[str, str] | None, settings: Settings) -> Path | None:
-    """The bundle last chosen at the console holds until the config names another."""
-    configured = settings.detection.bundle
-    is_switched = state and os.path.realpath(state["configured"]) == os.path.realpath(str(configured))
-    return Path(state["path"]) if state and is_switched else configured
+def _still_holds(choice: dict[str, str] | None, settings: Settings) -> TypeGuard[dict[str, str]]:
+    """What was last chosen at the console holds until the config names another bundle."""
+    configured = os.path.realpath(str(settings.detection.bundle))
+    return choice is not None and os.path.realpath(choice["configured"]) == configured
+
+
+def chosen_bundle(choice: dict[str, str] | None, settings: Settings) -> Path | None:
+    """None also if the chosen style is not taught yet."""
+    if not _still_holds(choice, settings):
+        return settings.detection.bundle
+    return Path(choice["path"]) if "path" in choice else None
 
 
 class Styles:
@@ -40,24 +46,27 @@ class Styles:
         self.current: Style | None = None
         self.absent = "no style is loaded"
         self._firming: Firming | None = None
-        if path := chosen_bundle(writer.recall("bundle"), settings):
+        if _still_holds(choice := writer.recall("bundle"), settings):
+            self.absent = choice.get("absent", self.absent)
+        else:
+            writer.remember("bundle", None)
+        if path := chosen_bundle(choice, settings):
             try:
                 self._begin(with_corrections(load_style(path, settings), settings, Reader(writer.store.connection)))
             except InputError as error:
                 self.absent = str(error)
-        if path == settings.detection.bundle:
-            writer.remember("bundle", None)
 
     @property
     def name(self) -> str:
         return self.current.status.name if self.current else ""
 
     def switch(self, style: Style) -> None:
-        configured = str(self._settings.detection.bundle)
-        self._writer.remember("bundle", {"configured": configured, "path": str(style.status.bundle_path)})
+        self._choose(path=str(style.status.bundle_path))
         self._begin(style)
 
     def unload(self, why: str) -> None:
+        """Through a restart too, or the old style would come back and pass the new cloth."""
+        self._choose(absent=why)
         self.current, self.absent = None, why
 
     def firm_up(self, style: Style, area_mm2: float, sightings: Sequence[Sighting]) -> None:
@@ -88,6 +97,7 @@ class Styles:
             message = f"the record level must lie between {least:g} and {most:g}"
             raise Refused(message, "level", {"least": least, "most": most})
         self._amend("record_levels", status.bundle_sha256, record_level)
+        self._use(self._require())
 
     def set_response(self, kind: str, response: Response | None) -> None:
         name = folded(self._require().status.name)
@@ -98,10 +108,14 @@ class Styles:
             raise Refused("there is no stop relay in the config", "no_stop_relay")
         own = self._writer.recall("responses", {}).get(name, {}) | {kind: response and vars(response)}
         self._amend("responses", name, own)
+        self._use(self._require())
 
     def response(self, style: str, kind: str) -> Response:
         own = self._writer.recall("responses", {}).get(folded(style), {}).get(kind)
         return Response(**own) if own else usual_response(kind)
+
+    def _choose(self, **choice: str) -> None:
+        self._writer.remember("bundle", {"configured": str(self._settings.detection.bundle), **choice})
 
     def _require(self) -> Style:
         if self.current is None:
@@ -110,7 +124,6 @@ class Styles:
 
     def _amend(self, setting: str, key: str, value: Any) -> None:
         self._writer.remember(setting, self._writer.recall(setting, {}) | {key: value})
-        self._use(self._require())
 
     def _begin(self, style: Style) -> None:
         bundle, recall = style.inspector.bundle, self._writer.recall

@@ -61,6 +61,21 @@ def test_a_broken_end_in_the_teaching_cloth_is_asked_about_and_then_found(tmp_pa
         assert "end" in hil.status.alarm
 
 
+def test_a_restart_while_teaching_never_brings_the_old_style_back(tmp_path, bundle_path):
+    with simulated_line(tmp_path, bundle_path) as hil:
+        hil.line.teach("poplin", tmp_path / "good", 24)
+        hil.line.new_roll()
+        hil.stop()
+        hil.start()
+        hil.run_mm(200)
+        hil.line.new_roll()
+        assert (hil.status.style, hil.verdict(2)) == (None, "not inspected")
+        hil.line.switch_style(bundle_path)
+        hil.stop()
+        hil.start()
+        assert hil.status.style.name == "twill"
+
+
 def test_a_switch_of_style_ends_the_teaching(tmp_path, bundle_path):
     with simulated_line(tmp_path, None) as hil:
         hil.line.teach("poplin", tmp_path / "good", 24)
