@@ -11,7 +11,8 @@ from edge_inspector.detection.manifest import Tone
 
 STEPS_PER_DEVIATION = 16  # int8 then spans 8 deviations each way, so defects have room before they clip
 BLACK_OFFSET = 8  # grey levels added before the logarithm, which would otherwise magnify noise in the shadows
-_MAX_SAMPLES = 32  # a side of the grid that the lighting is fitted on
+TONE_BLOCK_PX = 16  # whatever the frame's size: larger blocks would mix a pattern's tones into ones never taught
+_MAX_SAMPLES = 32  # a side of the grid that the lighting of plain cloth is fitted on
 _PIXELS_AT_ONCE = 65536  # they stay in the processor's cache
 _GAINS_TRIED = np.linspace(-1, 1, 21)  # logarithms
 _BLURS = (0.12, 0.1, 0.06, 0.03, 0.015)  # the tones are sharpened step by step, as the fit closes in
@@ -49,13 +50,9 @@ def _design(height: int, width: int, block_px: int) -> tuple[np.ndarray, np.ndar
     return np.kron(rows, columns)[:, used.ravel()], used
 
 
-def _block_px(shape: tuple[int, ...]) -> int:
-    return 16 * max(1, min(shape) // (16 * _MAX_SAMPLES))
-
-
-def block_means(log_image: np.ndarray, block_px: int | None = None) -> np.ndarray:
+def block_means(log_image: np.ndarray, block_px: int = TONE_BLOCK_PX) -> np.ndarray:
     """The samples that the lighting is fitted to, row by row."""
-    (height, width), block_px = log_image.shape, block_px or _block_px(log_image.shape)
+    height, width = log_image.shape
     rows = height // block_px
     ones = np.ones(block_px, np.float32)  # products are several times as fast as `shrink` on blocks this large
     row_sums = ones @ log_image[: rows * block_px].reshape(rows, block_px, width)
@@ -63,9 +60,9 @@ def block_means(log_image: np.ndarray, block_px: int | None = None) -> np.ndarra
     return (block_sums / block_px**2).astype(np.float64)
 
 
-def lighting_design(shape: tuple[int, ...]) -> np.ndarray:
+def lighting_design(shape: tuple[int, ...], block_px: int = TONE_BLOCK_PX) -> np.ndarray:
     """A column for each term of the lighting's polynomial, the constant first, and a row for each block."""
-    return _design(shape[0], shape[1], _block_px(shape))[0]
+    return _design(shape[0], shape[1], block_px)[0]
 
 
 def _solve(matrix: np.ndarray, values: np.ndarray) -> np.ndarray:
@@ -105,9 +102,11 @@ def fit_patterned(samples: np.ndarray, design: np.ndarray, tones: np.ndarray, us
     return solution
 
 
-def surface(solution: np.ndarray, shape: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
+def surface(
+    solution: np.ndarray, shape: tuple[int, ...], block_px: int = TONE_BLOCK_PX
+) -> tuple[np.ndarray, np.ndarray]:
     """The lighting at every pixel, as two factors whose product it is."""
-    (height, width), block_px = shape, _block_px(shape)
+    height, width = shape
     used = _design(height, width, block_px)[1]
     coefficients = np.zeros(used.shape, np.float32)
     coefficients[used] = solution
@@ -116,7 +115,8 @@ def surface(solution: np.ndarray, shape: tuple[int, ...]) -> tuple[np.ndarray, n
 
 def flatten(grey: np.ndarray, gain: float, contrast: float, tones: Sequence[Tone] = ()) -> np.ndarray:
     """The frame less its lighting, as int8 with STEPS_PER_DEVIATION steps to the style's `contrast`."""
-    scale, block_px, design = STEPS_PER_DEVIATION / contrast, _block_px(grey.shape), lighting_design(grey.shape)
+    block_px = TONE_BLOCK_PX * (1 if tones else max(1, min(grey.shape) // (TONE_BLOCK_PX * _MAX_SAMPLES)))
+    scale, design = STEPS_PER_DEVIATION / contrast, lighting_design(grey.shape, block_px)
     tall = block_px * max(1, _PIXELS_AT_ONCE // (block_px * grey.shape[1]))
     tops = range(0, len(grey) - block_px + 1, tall)
     samples = np.concatenate(
@@ -129,7 +129,7 @@ def flatten(grey: np.ndarray, gain: float, contrast: float, tones: Sequence[Tone
         solution[0] += centre * scale
     else:
         solution = fit_plain(samples, design)
-    rows, columns = surface(solution, grey.shape)
+    rows, columns = surface(solution, grey.shape, block_px)
     flat = np.empty(grey.shape, np.int8)
     band = max(8, _PIXELS_AT_ONCE // grey.shape[1])
     for top in range(0, len(grey), band):

@@ -113,7 +113,7 @@ def measure(photo: Photo, rough: Look, warp_axis: Axis, frames: int, rng: np.ran
         signatures(np.stack([_varied_patch(upright, rng) for _ in range(max(4, _VARIED_PATCHES // frames))]), gain),
         cv2.resize(logs, (48, 48), interpolation=cv2.INTER_AREA),
         grey.shape,
-        blocks,
+        blocks.astype(np.float32),
         whole.shape,
         float(cv2.pyrDown(cv2.pyrDown(logs[:512, :1024])).std()),
         _colour_figures(frame[y : y + height, x : x + width]) if frame.ndim == 3 else None,
