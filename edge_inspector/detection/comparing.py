@@ -22,6 +22,7 @@ _MOST_DRIFT = 1.6  # of the taught distance; past it the frame's own median is i
 _BLUR_CELLS = 0.6
 _BROAD_REACH = np.ones((9, 9), np.uint8)  # the coarsest patches see so many cells farther
 _USUAL_LOGIT = -3.0
+_RIM_SHARE = 0.6
 _SPECKS_TO_AREAS = 1.55  # the ratio of the two sums' spreads on good cloth
 _LEAST_WINDOWS, _WINDOWS_A_MEGAPIXEL = 2, 10  # bounds the time that a frame full of defects takes
 
@@ -40,6 +41,14 @@ def to_cell_grid(grid: np.ndarray, factor: int, shape: tuple[int, int], before: 
     below, beside = (max(0, -(-cells // factor) - before - had) for cells, had in zip(shape, grid.shape, strict=True))
     grid = cv2.copyMakeBorder(grid, before, below, before, beside, cv2.BORDER_REPLICATE)
     return (cv2.resize(grid, None, fx=factor, fy=factor) if factor > 1 else grid)[: shape[0], : shape[1]]
+
+
+def _fade_rim(cells: np.ndarray, reach: int) -> np.ndarray:
+    """In place. Lighting is fitted worst at the rim, and the least is seen around it, so evidence counts less there."""
+    ramp = np.linspace(_RIM_SHARE, 1, reach, endpoint=False, dtype=np.float32)[:, None]
+    for side in (cells, cells[::-1], cells.T, cells.T[::-1]):
+        side[:reach] *= ramp
+    return cells
 
 
 class Comparer:
@@ -78,7 +87,8 @@ class Comparer:
         (usual, deviation), shape = self._spreads[level], cell_shape(view.flat.shape)
         drift = min(max(sparse_median(distances) / usual, 1), _MOST_DRIFT)
         evidence = cv2.addWeighted(distances, 1 / drift / deviation, distances, 0, -usual / deviation)
-        return to_cell_grid(evidence, 2 ** (level - 1), shape, 1), to_cell_grid(matches, 2 ** (level - 1), shape, 1)
+        evidence, matches = (to_cell_grid(grid, 2 ** (level - 1), shape, 1) for grid in (evidence, matches))
+        return _fade_rim(evidence, 2**level), matches
 
     def _logits(self, view: View, windows: list[Window], memory: Memory) -> np.ndarray:
         """Above the usual, and 0 where the network has not looked."""
@@ -88,7 +98,7 @@ class Comparer:
             rows, columns = inner = window.inner(view.flat.shape)
             own = _blurred(found - _USUAL_LOGIT)[rows.start - window.top :, columns.start - window.left :]
             np.maximum(logits[inner], own[: rows.stop - rows.start, : columns.stop - columns.start], out=logits[inner])
-        return logits
+        return _fade_rim(logits, 4)
 
     def __call__(
         self, cloth: Cloth, maps: dict[str, np.ndarray], hidden: np.ndarray | None = None, memory: Memory | None = None
@@ -112,8 +122,8 @@ class Comparer:
         logits = self._logits(view, suspect_windows(patches, manifest.second_look, most, cloth.flat.shape), memory)
         if skipped is not None:
             logits[skipped] = 0
-        maps.update({"patches": patches, "network": logits})
         evidence = {"segmenter": cv2.scaleAdd(logits, _SPECKS_TO_AREAS, areas), "specks": specks + logits}
+        maps.update(patches=patches, network=logits, specks=evidence["specks"])
         blocks = None if manifest.look.tones else view.levels[3]
         if blocks is not None and skipped is not None:
             blocks[skipped[::2, ::2]] = 0

@@ -86,13 +86,11 @@ class Inspector:
         A region that reaches `core_level` gets a `core`: the box of its part above that.
         """
         seen = self._rescaler.to_taught_scale(frame)
-        if seen is frame:
-            return self._inspect(frame, floor, maps, selvedges, core_level)
         zoom = seen.shape[1] / frame.shape[1]
-        inspection = self._inspect(
-            seen, floor, maps, selvedges and (selvedges[0] * zoom, selvedges[1] * zoom), core_level
-        )
-        return at_frame_scale(inspection, (frame.shape[0], frame.shape[1]))
+        selvedges = selvedges and (selvedges[0] * zoom, selvedges[1] * zoom)
+        with self._workers.on_a_frame():
+            inspection = self._inspect(seen, floor, maps, selvedges, core_level)
+        return inspection if seen is frame else at_frame_scale(inspection, (frame.shape[0], frame.shape[1]))
 
     def each(self, work: Callable[[_Item], _Result], items: Iterable[_Item], frame_px: int) -> Iterator[_Result]:
         """Run `work`, which inspects a frame of about `frame_px` pixels, on every core; results come in order."""
@@ -138,7 +136,7 @@ class Inspector:
         )
         if score <= floor:
             return inspection
-        grown = suspect_cells(scores, self._outline, floor, maps.get("logits"))
+        grown = suspect_cells(scores, self._outline, floor, maps)
         regions, flagged = find_regions(scores, grown, floor, cloth.box, self.bundle.manifest.warp_axis)
         if core_level is not None:
             regions = tuple(

@@ -1,5 +1,7 @@
 """From a map of scores to outlined regions."""
 
+from collections.abc import Mapping
+
 import cv2
 import numpy as np
 
@@ -12,6 +14,9 @@ _ELONGATION = 3
 _JOIN = np.ones((5, 5), np.uint8)  # pieces within four cells of each other are one defect
 _HALO_WINDOW = np.ones((33, 33), np.uint8)
 _HALO_SHARE, _HALO_SHARE_BESIDE_LOGITS = 0.45, 0.7  # of the highest score in that window
+_NEAR_PEAK = 0.9
+_COARSE_REACH = np.ones((7, 7), np.uint8)  # coarse patches blur a sharp defect over so many cells
+_SHARP, _SHARP_SHARE = 12.0, 0.4  # in deviations; and of that, where its own outline lies
 _MOST_OF_FRAME, _LARGE_DEFECT_SHARE = 0.25, 0.35
 _OUTLINE_LOGIT = 0.75
 _RUNNING_PX = 160
@@ -29,13 +34,18 @@ def shape_class(width_px: int, height_px: int, warp_axis: Axis) -> Shape:
     return "spot" if max(along, across) <= _SPOT_PX else "area"
 
 
-def suspect_cells(scores: np.ndarray, outline: float, floor: float, logits: np.ndarray | None) -> np.ndarray:
-    """Cells above `outline`, less the halo that a glaring defect casts. The segmenter's logits outline best."""
+def suspect_cells(scores: np.ndarray, outline: float, floor: float, maps: Mapping[str, np.ndarray]) -> np.ndarray:
+    """Cells above `outline`, less the halo that a glaring defect casts. The finest of the `maps` outline best."""
+    logits = maps.get("logits")
     share = _HALO_SHARE if logits is None else _HALO_SHARE_BESIDE_LOGITS
     highest_near = cv2.dilate(scores, _HALO_WINDOW)
     # A floor below the outline adds weak candidates far from any defect, and changes no defect's shape.
-    least = np.clip(0.9 * highest_near, min(floor, outline), outline)
+    least = np.clip(_NEAR_PEAK * highest_near, min(floor, outline), outline)
     suspect = scores > np.maximum(share * highest_near, least)
+    if "specks" in maps:
+        sharpest_near = cv2.dilate(maps["specks"], _COARSE_REACH)
+        is_blur = (sharpest_near > _SHARP) & (maps["specks"] < _SHARP_SHARE * sharpest_near)
+        suspect &= ~is_blur | (scores > _NEAR_PEAK * highest_near)
     if logits is None and suspect.mean() > _MOST_OF_FRAME:  # a large defect pulls on the lighting of all the rest
         suspect &= scores > _LARGE_DEFECT_SHARE * scores.max()
     return (suspect if logits is None else suspect | (logits > _OUTLINE_LOGIT)).view(np.uint8)

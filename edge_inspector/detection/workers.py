@@ -5,6 +5,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import Generic, TypeVar
 
 _Item = TypeVar("_Item")
@@ -21,6 +22,16 @@ class Workers:
     def __init__(self, threads: int) -> None:
         self.threads, self._local = threads, threading.local()
         self._pool = ThreadPoolExecutor(threads, "detector", setattr, (self._local, "is_worker", True))
+        self._busy: set[int] = set()  # threads
+
+    @contextmanager
+    def on_a_frame(self) -> Iterator[None]:
+        """While there is a frame for every core, each does its own parts: handing them on would only cost time."""
+        self._busy.add(threading.get_ident())
+        try:
+            yield
+        finally:
+            self._busy.discard(threading.get_ident())
 
     @property
     def is_worker(self) -> bool:
@@ -28,7 +39,7 @@ class Workers:
 
     def each(self, work: Callable[[_Item], _Result], items: Iterable[_Item]) -> Iterator[_Result]:
         """In order, with only a few begun ahead."""
-        if self.threads == 1 or self.is_worker:
+        if self.threads <= max(len(self._busy), 1) or self.is_worker:
             yield from map(work, items)
             return
         begun: deque[Future[_Result]] = deque()

@@ -171,7 +171,7 @@ def test_every_network_is_int8_and_xnnpack_takes_it_whole(bundle):
 def test_a_thread_is_outlined_closely(bundle, kind):
     frame, truth = still_frame("twill", (768, 576), 1, [plant(kind, 36, 48)])
     found = Inspector(bundle).inspect(frame)
-    assert min(found.regions[0].box[2:]) <= 24 and np.count_nonzero(found.mask()) < 5 * np.count_nonzero(truth)
+    assert min(found.regions[0].box[2:]) <= 20 and np.count_nonzero(found.mask()) < 4 * np.count_nonzero(truth)
 
 
 def test_the_edge_is_found_past_a_shadow_and_a_glint_beside_the_cloth(bundle):

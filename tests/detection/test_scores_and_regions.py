@@ -21,7 +21,7 @@ tails = st.builds(
 
 def regions_of(scores, floor=1.0):
     cloth = Box(100, 0, scores.shape[1] * 4, scores.shape[0] * 4)
-    return find_regions(scores, suspect_cells(scores, 0.85, floor, None), floor, cloth, "y")
+    return find_regions(scores, suspect_cells(scores, 0.85, floor, {}), floor, cloth, "y")
 
 
 @given(st.lists(tails, min_size=1, max_size=3), st.floats(1e-6, 0.5))
