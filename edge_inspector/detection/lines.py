@@ -41,11 +41,11 @@ def _path_strengths(evidence: np.ndarray) -> np.ndarray:
     capped = np.minimum(cv2.blur(evidence, (2, 1)), _MOST_A_CELL)
     steps = cv2.resize(capped[: rows * _PATH_STEP_CELLS], (evidence.shape[1], rows), interpolation=cv2.INTER_AREA)
     steps[:, :_RIM] = steps[:, -_RIM:] = 0
-    down, up = steps.copy(), steps.copy()
+    both_ways = cv2.merge([steps, steps[::-1]])
+    sums = both_ways.copy()
     for _ in range(_PATH_STEPS if rows > 1 else 0):
-        cv2.add(steps[1:], cv2.dilate(down[:-1], _SIDESTEP), dst=down[1:])
-        cv2.add(steps[:-1], cv2.dilate(up[1:], _SIDESTEP), dst=up[:-1])
-    means = (down + up - steps) / np.float32(2 * _PATH_STEPS + 1)
+        cv2.add(both_ways[1:], cv2.dilate(sums[:-1], _SIDESTEP), dst=sums[1:])
+    means = (sums[..., 0] + sums[::-1, :, 1] - steps) / np.float32(2 * _PATH_STEPS + 1)
     strengths = np.minimum(means - np.float32(sparse_median(means)), steps)  # no further than the line itself goes
     return cv2.resize(strengths, evidence.shape[::-1], interpolation=cv2.INTER_NEAREST)
 

@@ -16,6 +16,7 @@ PATCH_LEVELS = (1, 2, 3)  # of the Gaussian pyramid
 STRIDES_PX = (4, 8, 16)  # of the network's keys
 _PATCH, _STEP = 4, 2  # in pixels of the level
 _DISTANCES_AT_ONCE = 98304  # they stay in the processor's cache
+_FEW_ENTRIES = 64  # a power of two
 _EVEN_SHARE, _LEAST_SPREAD_SHARE = 2.5, 0.55
 _LOGS = np.log(np.arange(256, dtype=np.float32) + BLACK_OFFSET)
 _OVER_GREEN = np.array([[1, -1, 0], [0, -1, 1]], np.float32)
@@ -42,13 +43,25 @@ class Entries:
         extended[:, :-1], extended[:, -1] = keys[:, : self._rank], 1
         indices, least = np.empty(len(keys), np.intp), np.empty(len(keys), np.float32)
         count = max(64, _DISTANCES_AT_ONCE // len(self.keys))
-        starts = np.arange(min(count, len(keys))) * len(self.keys)
+        search = self._search_few if len(self.keys) <= _FEW_ENTRIES else self._search_many
         for first in range(0, len(keys), count):
             part = slice(first, first + count)
-            squares = extended[part] @ self._matrix
-            found = squares.argmin(axis=1, out=indices[part])
-            squares.take(starts[: len(found)] + found, out=least[part], mode="clip")
+            indices[part], least[part] = search(extended[part])
         return indices, np.maximum(least + squared_lengths(keys), 0)
+
+    def _search_many(self, extended: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        squares = extended @ self._matrix
+        found = squares.argmin(axis=1)
+        return found, squares.take(np.arange(0, squares.size, len(self.keys)) + found)
+
+    def _search_few(self, extended: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """`argmin` is slow on short rows, so each entry's index rides in the last bits of its distance."""
+        squares = self._matrix.T @ extended.T
+        bits = squares.view(np.int32)
+        bits &= -_FEW_ENTRIES
+        bits |= np.arange(len(bits), dtype=np.int32)[:, None]
+        least = squares.min(axis=0)
+        return least.view(np.int32) & (_FEW_ENTRIES - 1), least
 
     def distances(self, keys: np.ndarray) -> np.ndarray:
         """Over the usual, so that quiet ground and a motif's edge are judged alike."""

@@ -14,7 +14,8 @@ from edge_inspector.detection.memory import KEY_NAMES, Memory, View, squared_len
 from edge_inspector.detection.pyramid import to_int8
 from edge_inspector.detection.runtime import Graph
 
-WINDOW_PX = 128
+WINDOW_PX = 128  # for learning
+_LOOK_PX = 96  # finds as much, in under two thirds of the time
 DISTANCE_FLOOR, MOST_NOVELTY = 0.1, 6.0
 _RIM_CELLS = 3  # a window sees too little around these to judge them
 _MOST_DRIFT = 4  # of the squared distance
@@ -29,9 +30,9 @@ class Window(NamedTuple):
     columns: int
 
     @classmethod
-    def around(cls, row: int, column: int, shape: tuple[int, ...]) -> "Window":
+    def around(cls, row: int, column: int, shape: tuple[int, ...], side_px: int = WINDOW_PX) -> "Window":
         """Centred on a cell, as far as cloth of `shape` pixels allows."""
-        rows, columns = (min(WINDOW_PX, length // ALIGN_PX * ALIGN_PX) // CELL_PX for length in shape)
+        rows, columns = (min(side_px, length // ALIGN_PX * ALIGN_PX) // CELL_PX for length in shape)
         top = max(0, min(row - rows // 2, shape[0] // CELL_PX - rows))
         return cls(top, max(0, min(column - columns // 2, shape[1] // CELL_PX - columns)), rows, columns)
 
@@ -55,7 +56,7 @@ def suspect_windows(evidence: np.ndarray, least: float, most: int, shape: tuple[
     windows: list[Window] = []
     while len(heights) and len(windows) < most:
         highest = heights.argmax()
-        windows.append(Window.around(int(rows[highest]), int(columns[highest]), shape))
+        windows.append(Window.around(int(rows[highest]), int(columns[highest]), shape, _LOOK_PX))
         down, across = windows[-1].inner(shape)
         left = (rows < down.start) | (rows > down.stop) | (columns < across.start) | (columns > across.stop)
         heights, rows, columns = heights[left], rows[left], columns[left]
