@@ -67,7 +67,8 @@ class Defect(Track):
     def name(self, sightings: list[Sighting]) -> None:
         for sighting in sightings:
             if sighting.level != "candidate":
-                self.votes[sighting.kind] += round(100 * sighting.score)
+                # `other` is also what a look says when it was in doubt, or had no time to name.
+                self.votes[sighting.kind] += round((40 if sighting.kind == "other" else 100) * sighting.score)
                 self.note = sighting.note
         self.kind = max(self.votes, key=self.votes.__getitem__, default=self.kind)
         if runs(self.patch) and length_mm(self.patch) > _BROKEN_END_MM and self.kind in ("other", "knot", "pick"):

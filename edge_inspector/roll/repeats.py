@@ -12,6 +12,7 @@ LEAST_REPEATS = 4
 _SHORTEST_MM, _LONGEST_MM = 20.0, 5000.0
 _ACROSS_MM = 6.0  # how far the cloth wanders
 _STEADY_MM, _STEADY_SHARE = 4.0, 0.01
+_SLIP_SHARE, _MOST_SLIP_MM = 0.035, 10.0  # a wheel's slip comes and goes, and evens out over a long period
 _NAMED_WITHIN = 0.03  # cloth slips and shrinks on a roller
 
 
@@ -38,6 +39,9 @@ def find_repeats(defects: Mapping[int, Patch]) -> list[Repeat]:
         index = bisect_left(lane, place)
         chains = (_chain(defects, lane, index, after) for after in range(index + 1, min(index + 4, len(lane))))
         period_mm, keys = max(chains, key=lambda chain: len(chain[1]), default=(0.0, []))
+        if len(keys) > 2:  # if the second was missed, these are only every other one
+            halved = _chain(defects, lane, index, bisect_left(lane, (middle_mm(defects[keys[1]]), keys[1])), 2)
+            period_mm, keys = halved if len(halved[1]) > len(keys) else (period_mm, keys)
         if len(keys) >= LEAST_REPEATS and taken.isdisjoint(keys):
             taken.update(keys)
             start, end, left, right = zip(*(defects[key] for key in keys), strict=True)
@@ -63,16 +67,17 @@ def _lane(patch: Patch) -> int:
 
 
 def _chain(
-    defects: Mapping[int, Patch], lane: list[tuple[float, int]], first: int, second: int
+    defects: Mapping[int, Patch], lane: list[tuple[float, int]], first: int, second: int, periods: int = 1
 ) -> tuple[float, list[int]]:
-    """The period of two defects, and all that keep to it from the first on."""
+    """The period of two defects that lie so many apart, and all that keep to it from the first on."""
     (first_mm, first_key), (last_mm, second_key) = lane[first], lane[second]
-    period_mm, patch = last_mm - first_mm, defects[first_key]
+    period_mm, patch = (last_mm - first_mm) / periods, defects[first_key]
     if not _SHORTEST_MM <= period_mm <= _LONGEST_MM or not are_alike(patch, defects[second_key]):
         return period_mm, []
-    keys, periods, last, steps = [first_key, second_key], 1, second, 1
+    keys, last, steps = [first_key, second_key], second, 1
+    steady_mm, slip_mm = max(_STEADY_MM, _STEADY_SHARE * period_mm), min(_SLIP_SHARE * period_mm, _MOST_SLIP_MM)
     while steps <= 2:
-        due_mm, slack_mm = last_mm + steps * period_mm, max(_STEADY_MM, _STEADY_SHARE * period_mm)
+        due_mm, slack_mm = last_mm + steps * period_mm, max(steady_mm, steps * slip_mm)
         near = range(bisect_left(lane, (due_mm - slack_mm,)), bisect_left(lane, (due_mm + slack_mm,)))
         found = next((index for index in near if are_alike(defects[keys[-1]], defects[lane[index][1]])), None)
         if found is None or found - last > 3:  # among many defects, some keep to any period by chance

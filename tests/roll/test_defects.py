@@ -1,6 +1,7 @@
 """The life of a defect, in millimetres."""
 
 from itertools import accumulate, combinations, count, pairwise
+from math import cos
 from random import Random
 
 import pytest
@@ -229,6 +230,22 @@ def test_a_repeat_is_found_among_strangers_though_one_is_missing(period_mm, turn
     strangers = [spot(random.uniform(0, places[-1]), random.uniform(40, 900)) for _ in range(3)]
     (repeat,) = find_repeats({key: one.patch for key, one in enumerate([*map(spot, places), *strangers])})
     assert (repeat.period_mm, repeat.defect_ids) == (pytest.approx(period_mm, abs=1), tuple(range(turns)))
+
+
+@pytest.mark.parametrize("missed", range(6))
+@pytest.mark.parametrize("slip", [0, 0.03])
+def test_a_repeat_alarms_once_with_its_own_period_whichever_is_missed_and_though_the_wheel_slips(missed, slip):
+    places = [288 * turn - slip / 2 * (288 * turn - 300 * cos(288 * turn / 300)) for turn in range(30)]
+    life = Life().see(*(spot(place) for turn, place in enumerate(places) if turn != missed))
+    assert [event.cause for event in life.of(Alarmed)] == ["defect"] * 3 + ["repeat"]
+    (repeat,) = find_repeats({defect.id: defect.patch for defect in life.records})
+    assert [life.of(Alarmed)[-1].length_mm, repeat.period_mm] == pytest.approx([288, 288], rel=0.03)
+    assert len(repeat.defect_ids) == 29
+
+
+def test_a_name_outvotes_a_look_that_gave_none():
+    life = Life().see(spot(100, score=2.2, kind="other"), spot(100, score=2.0, kind="hole"))
+    assert [defect.kind for defect in life.records] == ["hole"]
 
 
 def test_ten_thousand_defects_at_random_hold_no_repeat():
