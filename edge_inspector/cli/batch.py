@@ -17,8 +17,6 @@ from edge_inspector.errors import InputError
 from edge_inspector.imaging.images import read_image, write_image
 from edge_inspector.naming.kinds import Namer
 
-_MOST_NAMED = 8  # of a frame's defects; naming takes milliseconds each
-
 
 class Batch:
     def __init__(self, inspector: Inspector, out: Path, overlays: bool, maps: bool) -> None:
@@ -51,13 +49,8 @@ class Batch:
 
     def _describe(self, inspection: Inspection, frame: np.ndarray) -> dict[str, Any]:
         manifest, defects = self.inspector.bundle.manifest, []
-        for rank, region in enumerate(inspection.regions):
-            name = (
-                self._namer.name(frame, region.box, manifest.warp_axis, inspection.cloth)
-                if rank < _MOST_NAMED
-                else None
-            )
-            kind = name.kind if name else "other"
+        for region in inspection.regions:
+            kind = self._namer.name(frame, region.box, manifest.warp_axis, inspection.cloth).kind
             defects.append(region.box._asdict() | {"score": region.score, "shape": region.shape, "kind": kind})
         return {
             "verdict": inspection.verdict,

@@ -27,6 +27,20 @@ def test_each_kind_is_named_whichever_way_the_warp_runs(style, kind):
     assert Namer().name(frame.T.copy(), Box(y, x, height, width), "x").kind == NAMES[kind]
 
 
+@pytest.mark.parametrize("style", ["twill", "plain"])
+def test_a_long_slub_is_a_knot_and_no_broken_thread(style):
+    assert Namer().name(*planted("slub", style, width_mm=19), "y").kind == "knot"
+
+
+@pytest.mark.parametrize("kind", NAMES)
+def test_a_name_does_not_hang_on_how_tight_the_box_is(kind):
+    frame, (x, y, width, height) = planted(kind)
+    for more in (-3, 8):
+        left, top = max(x - more, 0), max(y - more, 0)
+        box = Box(left, top, min(x + width + more, 512) - left, min(y + height + more, 384) - top)
+        assert Namer().name(frame, box, "y").kind == NAMES[kind]
+
+
 def test_background_beside_the_cloth_changes_nothing():
     frame, box = planted("stain")
     wider = np.pad(frame, ((0, 0), (200, 0)))
