@@ -45,7 +45,7 @@ def to_cell_grid(grid: np.ndarray, factor: int, shape: tuple[int, int], before: 
 
 def _fade_rim(cells: np.ndarray, reach: int) -> np.ndarray:
     """In place. Lighting is fitted worst at the rim, and the least is seen around it, so evidence counts less there."""
-    ramp = np.linspace(_RIM_SHARE, 1, reach, endpoint=False, dtype=np.float32)[:, None]
+    ramp = _RIM_SHARE + (1 - _RIM_SHARE) / reach * np.arange(reach, dtype=np.float32)[:, None]
     for side in (cells, cells[::-1], cells.T, cells.T[::-1]):
         side[:reach] *= ramp
     return cells
