@@ -62,12 +62,12 @@ class Inspector:
             bundle.require_scale(mm_per_px)
         self.mm_per_px = mm_per_px or bundle.mm_per_px or _MM_PER_PX_IF_UNKNOWN
         hold_libraries_to_one_thread()
-        self._workers, self._rescaler = Workers(self.threads), Rescaler(bundle, mm_per_px)
+        self.workers, self._rescaler = Workers(self.threads), Rescaler(bundle, mm_per_px)
         self._calibrations = {name: bundle.manifest.calibrations[name] for name in sources_of(self.name, bundle)}
         self._outline = scoring.to_scores(self._calibrations[self.name].outline, self._calibrations[self.name])
         try:
             self._reader, self._covers = ClothReader(bundle), Covers(bundle)
-            self._evidence = evidence_for(self.name, bundle, self._workers, called_false)
+            self._evidence = evidence_for(self.name, bundle, self.workers, called_false)
             self._scores(self._reader.read_unchecked(np.full((64, 64, 3), 128, np.uint8)), {}, None)
         except (KeyError, IndexError, ValueError, RuntimeError, cv2.error) as error:
             cause = " ".join(str(error).split())
@@ -88,13 +88,16 @@ class Inspector:
         seen = self._rescaler.to_taught_scale(frame)
         zoom = seen.shape[1] / frame.shape[1]
         selvedges = selvedges and (selvedges[0] * zoom, selvedges[1] * zoom)
-        with self._workers.on_a_frame():
+        with self.workers.on_a_frame():
             inspection = self._inspect(seen, floor, maps, selvedges, core_level)
         return inspection if seen is frame else at_frame_scale(inspection, (frame.shape[0], frame.shape[1]))
 
     def each(self, work: Callable[[_Item], _Result], items: Iterable[_Item], frame_px: int) -> Iterator[_Result]:
-        """Run `work`, which inspects a frame of about `frame_px` pixels, on every core; results come in order."""
-        return map(work, items) if frame_px >= LARGE_FRAME_PX else self._workers.each(work, items)
+        """Run `work`, which inspects a frame of about `frame_px` pixels, on every core; results come in order.
+
+        It may fork, so it is for commands, and not for the line.
+        """
+        return map(work, items) if frame_px >= LARGE_FRAME_PX else self.workers.each_forked(work, items)
 
     def score_at(self, false_alarms_per_megapixel: float) -> float:
         """The score that good cloth passes so often, by the tail fitted in teaching."""

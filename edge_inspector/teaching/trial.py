@@ -93,7 +93,7 @@ def faintest_defects(inspector: Inspector, pieces: Sequence[Piece], progress: Pr
         least = (*_CONTRASTS, None)[bisect_left(_CONTRASTS, True, key=partial(is_enough, *defect))]
         return FaintestDefect.model_validate({"shape": defect[0], "size_px": defect[1], "contrast": least})
 
-    return tuple(progress.through("trial", inspector.each(faintest, _FAINT, _SIDE_PX**2), len(_FAINT)))
+    return tuple(progress.through("trial", inspector.workers.each(faintest, _FAINT), len(_FAINT)))
 
 
 def try_ordinary_defects(
@@ -119,7 +119,7 @@ def try_ordinary_defects(
         found = sum(is_found(kind, piece) for piece in pieces)
         return TrialResult.model_validate({"kind": kind, "found": found, "tried": len(pieces)})
 
-    return tuple(inspector.each(result, _ORDINARY, _SIDE_PX**2))
+    return tuple(inspector.workers.each(result, _ORDINARY))
 
 
 def unfitness(trial: Sequence[TrialResult], frames: TeachingSet, pieces: Sequence[Piece]) -> Unfit | None:

@@ -1,6 +1,7 @@
 """`inspect` and `bench`."""
 
 import json
+import shutil
 import subprocess
 import sys
 
@@ -41,6 +42,19 @@ def test_inspect_writes_a_row_and_a_mask_for_each_picture(bundle_path, pictures,
     mask = read_image(tmp_path / "out" / holed["mask"])
     assert mask.shape == (256, 320) and mask[128, 160] and not mask[:64].any()
     assert blank["mask"] != holed["mask"]
+
+
+@pytest.mark.parametrize("detector", ["segmenter", "fused"])
+def test_many_pictures_give_the_same_rows_on_one_core_and_on_two(bundle_path, pictures, tmp_path, detector):
+    paths = [pictures / "absent.png", *sorted(pictures.glob("*/1.png"))]
+    for index in range(9):
+        paths.append(shutil.copy(paths[1 + index % 3], pictures / f"{index}.png"))
+    for threads in (1, 2):
+        out = tmp_path / str(threads)
+        done = call("inspect", bundle_path, *paths, "--out", out, "--threads", threads, "--detector", detector)
+        assert done.exit_code == 1 and "4 defective, 4 good, 4 uninspectable, 1 unreadable" in done.output
+    assert rows(tmp_path / "1") == rows(tmp_path / "2")
+    assert all((out / row["mask"]).exists() for row in rows(out) if row["verdict"] == "defective")
 
 
 def test_overlays_and_maps_are_saved_and_never_inspected_themselves(bundle_path, pictures):

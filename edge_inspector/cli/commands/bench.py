@@ -49,10 +49,10 @@ def command(
         """Seconds a frame, over whole passes. Frames that count as large go one at a time."""
         start = time.perf_counter()
         passes = takewhile(lambda done: not done or time.perf_counter() - start < seconds, count())
-        done = sum(1 for _ in inspector.each(inspector.inspect, (frame for _ in passes for frame in frames), frame_px))
+        indices = (index for _ in passes for index in range(len(frames)))
+        done = sum(1 for _ in inspector.each(lambda index: inspector.inspect(frames[index]).score, indices, frame_px))
         return (time.perf_counter() - start) / done
 
-    timed(max(sizes_px), 0)  # each thread loads its own networks
     frame_ms, alone_ms = 1000 * timed(max(sizes_px), seconds), 1000 * timed(LARGE_FRAME_PX, seconds / 4)
     speed = sum(sizes_px) / len(frames) / 1000 / frame_ms
     if as_json:
