@@ -1,5 +1,6 @@
 """The shade of the cloth in one frame, as logarithms of brightness. The warp runs down the picture."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import cv2
@@ -10,6 +11,7 @@ BANDS = 32  # along a frame
 _RIM = 3  # cells that smoothing spoils
 _GROUND_WITHIN = (0.12, 0.08, 0.05, 0.035)  # of log brightness, closing in
 _LEAST_COLUMNS, _MOST_CELLS = 20, 2000  # that a pattern's ground is fitted to
+_FLATNESS = np.diag([0, 1, 1, 10, 10]) * 1e-5  # keeps the surface level where no cell holds it
 _TO_GREY = np.array([0.114, 0.587, 0.299], np.float32)
 
 
@@ -66,21 +68,27 @@ def measure_shade(cells: np.ndarray, ground: Ground) -> Shade:
     return Shade(level, bands, rim, (right - left) * (columns + 2 * across) / (columns - lane))
 
 
+@lru_cache(maxsize=16)
+def _surface_terms(shape: tuple[int, ...], step: int) -> tuple[np.ndarray, np.ndarray]:
+    """For every so many cells: the terms, of which the squares take up the lens's fall-off; and which side it is on."""
+    y, x = ((np.indices(shape).reshape(2, -1)[:, ::step].T + 0.5) / shape - 0.5).T
+    return np.array([np.ones_like(x), x, y, x * x, y * y]), np.array([x < -0.2, x > 0.2], float)
+
+
 def _side_of_ground(logs: np.ndarray, greys: np.ndarray) -> np.ndarray | None:
     """The slope of a smooth surface through the cells of one colour. `greys` are about 0 in those."""
     if greys.shape[1] < _LEAST_COLUMNS:
         return None
     step = greys.size // _MOST_CELLS + 1
-    y, x = ((np.indices(greys.shape).reshape(2, -1)[:, ::step].T + 0.5) / greys.shape - 0.5).T
-    terms = np.column_stack([np.ones_like(x), x, y, x * x, y * y])  # the squares take up the lens's fall-off
-    values = np.column_stack([greys.ravel()[::step], logs.reshape(greys.size, -1)[::step]])
-    fitted = np.zeros((len(terms.T), len(values.T)))
+    terms, sides = _surface_terms(greys.shape, step)
+    misses = heights = greys.ravel()[::step]
     for within in _GROUND_WITHIN:
-        weights = np.exp(-np.square((values[:, 0] - terms @ fitted[:, 0]) / within)) + 1e-12
-        weighed = terms.T * (weights / weights.sum())
-        fitted = np.linalg.solve(weighed @ terms + np.diag([0, 1, 1, 10, 10]) * 1e-5, weighed @ values)
-    is_on_both_sides = min(weights[x < -0.2].sum(), weights[x > 0.2].sum()) > 0.03 * weights.sum()
-    return fitted[1, 1:] if is_on_both_sides else None
+        weights = np.exp(-np.minimum(np.square(misses / within), 25))
+        weighed = terms * (weights := weights / weights.sum())
+        inverse = cv2.invert(weighed @ terms.T + _FLATNESS)[1]
+        misses = heights - inverse @ (weighed @ heights) @ terms
+    is_on_both_sides = (sides @ weights).min() > 0.03
+    return inverse[1] @ weighed @ logs.reshape(greys.size, -1)[::step] if is_on_both_sides else None
 
 
 def colour_difference(taught: np.ndarray, change: np.ndarray) -> float:
