@@ -12,8 +12,8 @@ from edge_inspector.teaching.tail import Peaks, Tail, fit_tail
 
 Peaksets = dict[str, dict[Photo, Peaks]]  # by source, then by frame
 
-_RECORDS_A_FRAME = 0.01
-_MOST_RECORDS_A_MEGAPIXEL = 0.1  # so that small frames do not add up to more
+_RECORDS_A_FRAME = 0.006
+_MOST_RECORDS_A_MEGAPIXEL = 0.06  # so that small frames do not add up to more
 _MOST_RECORDS_A_SQUARE_METRE = 0.1  # where the scale is known: more would swamp a roll's grade
 _TAIL_CAUTION = 1.1  # set on simulated cloth, with benchmarks/promised_rate.py
 _PLAIN_LOOKS_A_MEGAPIXEL, _PATTERNED_LOOKS_A_MEGAPIXEL = 1.5, 6
