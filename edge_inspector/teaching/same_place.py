@@ -8,8 +8,9 @@ import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from edge_inspector.detection.cloth import colour_of
 from edge_inspector.detection.flatten import STEPS_PER_DEVIATION
-from edge_inspector.detection.manifest import Axis, Dust, Finding
+from edge_inspector.detection.manifest import Axis, Dust, Finding, Look
 
 MIN_FRAMES, MAX_FRAMES = 8, 32
 _LEVELS = 3
@@ -19,7 +20,8 @@ _OPAQUE = 0.3  # change of log brightness; past it, taking a speck's picture awa
 _SKEW = 0.012  # how far a woven stripe may lean
 _GROW = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (11, 11))
 _LINE_ROWS, _LINE_WINDOW_PX, _WANDER_PX = 384, 25, 16
-_LINE_SIGNIFICANCE, _FAINTEST_LINE = 6.0, 0.035
+_LINE_SIGNIFICANCE = 6.0
+_FAINTEST_TONE, _FAINTEST_WEAVE, _FAINTEST_COLOUR = 0.035, 0.25, 0.06  # logarithms
 _MOST_FRAMES_SHARE = 0.55
 
 
@@ -27,17 +29,26 @@ def _deviation(values: np.ndarray) -> float:
     return 1.48 * float(np.median(np.abs(values.ravel()[:: 1 + values.size // 20_000 | 1])))
 
 
-def lone_lines(upright: np.ndarray, steps_per_log: float) -> np.ndarray:
-    """The columns of thin warpwise lines that belong to no repeat. Wider stripes are pattern."""
-    top = max(0, (len(upright) - _LINE_ROWS) // 2)
-    profile = cv2.GaussianBlur(upright[top : top + _LINE_ROWS].mean(axis=0, dtype=np.float32)[None], (0, 0), 1.5)[0]
+def lone_lines(flat: np.ndarray, frame: np.ndarray, look: Look) -> np.ndarray:
+    """The columns of thin lines of another tone, weave or colour, down a frame whose warp runs down it."""
+    top = max(0, (len(flat) - _LINE_ROWS) // 2)
+    band = flat[top : top + _LINE_ROWS].astype(np.float32)
+    profiles = [(band.mean(axis=0), _FAINTEST_TONE * STEPS_PER_DEVIATION / look.contrast)]
+    if not look.tones:  # the weave shows differently in each stripe of a pattern
+        profiles.append((np.log(np.abs(band[2:] - band[:-2]).mean(axis=0) + 1), _FAINTEST_WEAVE))
+    if frame.ndim == 3:
+        colours = colour_of(frame[top : top + _LINE_ROWS].mean(axis=0, dtype=np.float32))
+        profiles += [(ratios, _FAINTEST_COLOUR) for ratios in colours.T]
+    return np.concatenate([_lone_ridges(*profile) for profile in profiles])
+
+
+def _lone_ridges(profile: np.ndarray, faintest: float) -> np.ndarray:
+    """Those that belong to no repeat. Wider stripes are pattern."""
+    profile = cv2.GaussianBlur(profile[None], (0, 0), 1.5)[0]
     reach = _LINE_WINDOW_PX // 2
     ridges = np.pad(profile[reach:-reach] - np.median(sliding_window_view(profile, _LINE_WINDOW_PX), axis=1), reach)
     sizes = np.abs(ridges)
-    least = max(
-        _LINE_SIGNIFICANCE * 1.25 * float(np.sort(sizes)[: len(sizes) * 19 // 20].mean()),
-        _FAINTEST_LINE * steps_per_log,
-    )
+    least = max(_LINE_SIGNIFICANCE * 1.25 * float(np.sort(sizes)[: len(sizes) * 19 // 20].mean()), faintest)
     peaks = np.flatnonzero((sizes > least / 2) & (sizes >= cv2.dilate(sizes[None], np.ones((1, 13), np.uint8))[0]))
 
     def repeats(column: int) -> bool:
@@ -58,12 +69,12 @@ class SamePlace:
 class _Moments:
     """Of flattened frames with the warp running down them, on each level of a pyramid."""
 
-    def __init__(self, flats: Iterable[np.ndarray], steps_per_log: float) -> None:
+    def __init__(self, frames: Iterable[tuple[np.ndarray, np.ndarray]], look: Look) -> None:
         self.count, self.lines = 0, list[np.ndarray]()
         sums: list[np.ndarray] = []
-        for flat in flats:
+        for flat, frame in frames:
             self.count += 1
-            self.lines.append(lone_lines(flat, steps_per_log))
+            self.lines.append(lone_lines(flat, frame, look))
             level: np.ndarray = flat.astype(np.float32)
             for index in range(_LEVELS + 1):
                 if self.count == 1:
@@ -117,14 +128,14 @@ def _running_lines(lines: list[np.ndarray], width: int) -> list[tuple[int, int]]
     return list(zip(starts.tolist(), (stops - starts).tolist(), strict=True))
 
 
-def find_same_place(flats: Iterable[np.ndarray], contrast: float, warp_axis: Axis) -> SamePlace:
-    """`flats` are whole flattened frames of one size."""
-    steps_per_log, found = STEPS_PER_DEVIATION / contrast, SamePlace()
+def find_same_place(frames: Iterable[tuple[np.ndarray, np.ndarray]], look: Look, warp_axis: Axis) -> SamePlace:
+    """`frames` are whole and of one size: each flattened, and as it was taken."""
+    steps_per_log, found = STEPS_PER_DEVIATION / look.contrast, SamePlace()
 
     def turned(image: np.ndarray) -> np.ndarray:
         return image if warp_axis == "y" else cv2.transpose(image)
 
-    moments = _Moments(map(turned, flats), steps_per_log)
+    moments = _Moments(((turned(flat), turned(frame)) for flat, frame in frames), look)
     length, width = moments.means[0].shape
     for start, wide in _running_lines(moments.lines, width):
         box = (start, 0, wide, length) if warp_axis == "y" else (0, start, length, wide)

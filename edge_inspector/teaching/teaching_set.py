@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
 
+import cv2
 import numpy as np
 
 from edge_inspector.detection.bundle import Bundle
@@ -91,15 +92,16 @@ def _look_at_same_places(frames: TeachingSet, options: Options) -> None:
     if len(photos) < same_place.MIN_FRAMES:
         return
 
-    def whole_flat(photo: Photo) -> np.ndarray:
-        cloth, flat = frames.read(photo)[0], np.zeros(shape, np.int8)
-        flat[cloth.box.y :, cloth.box.x :][: cloth.box.height, : cloth.box.width] = cloth.flat
-        return flat
+    def whole(photo: Photo) -> tuple[np.ndarray, np.ndarray]:
+        cloth = frames.read(photo)[0]
+        x, y, width, height = cloth.box
+        margins = y, shape[0] - y - height, x, shape[1] - x - width
+        pixels = cloth.pixels if bundle.channels == 3 else cloth.grey
+        flat = cv2.copyMakeBorder(cloth.flat, *margins, cv2.BORDER_CONSTANT)
+        return flat, cv2.copyMakeBorder(pixels, *margins, cv2.BORDER_REPLICATE)
 
     manifest = bundle.manifest
-    found = same_place.find_same_place(
-        frames.each("same_place", whole_flat, photos), manifest.look.contrast, manifest.warp_axis
-    )
+    found = same_place.find_same_place(frames.each("same_place", whole, photos), manifest.look, manifest.warp_axis)
     if not found.findings:
         return
     frame = photos[len(photos) // 2].read(manifest.look.brightness)
