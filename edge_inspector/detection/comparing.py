@@ -15,6 +15,7 @@ from edge_inspector.detection.lines import line_evidence, path_evidence
 from edge_inspector.detection.memory import PATCH_LEVELS, Memory, View, centred_colours, even_patches, stored_memory
 from edge_inspector.detection.pooling import sparse_median
 from edge_inspector.detection.second_look import MemoryNetwork, Window, suspect_windows
+from edge_inspector.detection.weave import weave_evidence
 from edge_inspector.detection.workers import PerThread, Workers
 
 _PATCHES_A_BAND = 16384
@@ -124,6 +125,10 @@ class Comparer:
             logits[skipped] = 0
         evidence = {"segmenter": cv2.scaleAdd(logits, _SPECKS_TO_AREAS, areas), "specks": specks + logits}
         maps.update(patches=patches, network=logits, specks=evidence["specks"])
+        if not manifest.look.tones:
+            evidence["weave"] = _fade_rim(to_cell_grid(weave_evidence(view.unsigned), 1, fine.shape), 4)
+            if skipped is not None:
+                evidence["weave"][skipped] = 0
         blocks = None if manifest.look.tones else view.levels[3]
         if blocks is not None and skipped is not None:
             blocks[skipped[::2, ::2]] = 0

@@ -129,7 +129,7 @@ def has_memory(detector: str, bundle: Bundle) -> bool:
 def sources_of(detector: str, bundle: Bundle) -> list[str]:
     """A detector's own source first. Lines and bands go with the default, and hue with those that are colour-blind."""
     beside = [
-        *(("specks", *LONG_SOURCES) if detector == "segmenter" else ()),
+        *(("specks", "weave", *LONG_SOURCES) if detector == "segmenter" else ()),
         *(() if has_memory(detector, bundle) else ("hue",)),
     ]
     return [name for name in (detector, *beside) if name in bundle.manifest.calibrations]

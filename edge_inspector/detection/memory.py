@@ -131,8 +131,12 @@ class View:
     colours: np.ndarray | None  # centred, a cell
 
     @cached_property
+    def unsigned(self) -> np.ndarray:
+        return self.flat.view(np.uint8) ^ np.uint8(128)
+
+    @cached_property
     def levels(self) -> dict[int, np.ndarray]:
-        half = cv2.pyrDown(self.flat.view(np.uint8) ^ np.uint8(128)) - np.float32(128)
+        half = cv2.pyrDown(self.unsigned) - np.float32(128)
         quarter = cv2.pyrDown(half)
         return {1: half, 2: quarter, 3: cv2.pyrDown(quarter)}
 

@@ -25,7 +25,7 @@ def outliers(peaks: dict[Photo, Peaks], least: float, most_share: float = _MOST_
 def defective_frames(peaks: Peaksets) -> dict[str, str]:
     """Why each should be left out, by name."""
     reasons = {}
-    for name in filter(peaks.__contains__, (*LONG_SOURCES, "specks", "segmenter")):
+    for name in filter(peaks.__contains__, (*LONG_SOURCES, "weave", "specks", "segmenter")):
         most_share = _MOST_STREAKED_SHARE if name in LONG_SOURCES else _MOST_DEFECTIVE_SHARE
         for photo in outliers(peaks[name], RULES[name].least_level * _GLARING, most_share):
             down, across = peaks[name][photo].place_px

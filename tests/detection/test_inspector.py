@@ -174,6 +174,18 @@ def test_a_thread_is_outlined_closely(bundle, kind):
     assert min(found.regions[0].box[2:]) <= 20 and np.count_nonzero(found.mask()) < 4 * np.count_nonzero(truth)
 
 
+@pytest.mark.parametrize(
+    ("place", "smear"),
+    [(np.s_[200:224, 200:224], (9, 9)), (np.s_[:, 200:206], (1, 31)), (np.s_[200:206, :], (31, 1))],
+    ids=["fuzz", "floating end", "floating pick"],
+)
+def test_a_lost_weave_is_marked_though_it_is_as_bright_as_the_cloth(bundle, place, smear):
+    frame, inspector = cloth(4, size=(512, 384)), Inspector(bundle)
+    frame[place] = cv2.blur(frame, smear)[place]
+    found = inspector.inspect(frame)
+    assert found.score > inspector.mark_level() and found.mask()[place].mean() > 0.5 * found.mask().max()
+
+
 def test_the_edge_is_found_past_a_shadow_and_a_glint_beside_the_cloth(bundle):
     frame = with_edge(cloth(2, size=(900, 384)), background=110)
     frame[:, 116:160] = np.random.default_rng(0).normal(70, 20, (384, 44)).clip(0, 255)

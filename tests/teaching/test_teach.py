@@ -127,6 +127,32 @@ def test_a_line_in_every_frame_is_asked_about_and_as_a_defect_is_not_learned(tmp
         assert inspector.inspect(twill(1, [plant("broken_end", 24, across_mm)])).score > inspector.mark_level()
 
 
+def with_floating_end(frame, left):
+    """It is as bright as the cloth, but is not woven in."""
+    frame = frame.copy()
+    frame[:, left : left + 6] = cv2.blur(frame[:, left : left + 6], (1, 31))
+    return frame
+
+
+def with_dyed_end(frame, left):
+    """It is as bright as the cloth, and woven in."""
+    frame = frame.copy()
+    frame[:, left : left + 6] = np.clip(frame[:, left : left + 6] * (0.8, 0.94, 1.15), 0, 255)
+    return frame
+
+
+@pytest.mark.parametrize("spoilt", [with_floating_end, with_dyed_end])
+def test_a_line_as_bright_as_the_cloth_is_asked_about_too(tmp_path, spoilt):
+    def frame(seed):
+        return still_frame("twill", SIZE, seed, colour=True)[0]
+
+    folder = fill(tmp_path / "good", (spoilt(frame(seed), 157) for seed in range(100, 112)))
+    refused = call("teach", folder, "--out", tmp_path / "end.bundle")
+    assert refused.exit_code == 1 and abs(int(refused.stderr.split("x = ")[1].split()[0]) - 160) <= 4
+    inspector = Inspector(teach(folder, Options(lone_line="defect")).bundle)
+    assert [inspector.inspect(one).verdict for one in (frame(1), spoilt(frame(1), 300))] == ["good", "defective"]
+
+
 def with_hair_and_overlay(frame):
     frame = cv2.ellipse(frame.copy(), (120, 120), (90, 50), 20, 0, 150, 40, 2, cv2.LINE_AA)
     return cv2.putText(frame, "CAM 1", (400, 370), cv2.FONT_HERSHEY_SIMPLEX, 0.8, 255, 2)
