@@ -109,6 +109,16 @@ def _burst(canvas: Canvas) -> np.ndarray:
     return drawn
 
 
+def small_hole(canvas: Canvas) -> np.ndarray:
+    """Clean and dark. Only its depth tells it from a knot or a spot of oil."""
+    rng, radius = canvas.rng, log_uniform(canvas.rng, 5, 16)
+    radii = (radius * log_uniform(rng, 1, 1.5), radius)
+    depth = _blob(canvas, _place(canvas, 0.5), radii, rng.uniform(0, 4), rng.uniform(0, 0.15))
+    cover = np.clip(depth * radius / rng.uniform(1, 3) + 0.5, 0, 1)
+    canvas.paint(cover, canvas.usual - rng.uniform(1.15, 2.4), rng.random())
+    return depth > 0
+
+
 def hole(canvas: Canvas) -> np.ndarray:
     """An opening, or a tear with more cloth or a pale table behind it."""
     rng, side = canvas.rng, min(canvas.shape)

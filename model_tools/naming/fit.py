@@ -12,14 +12,14 @@ from edge_inspector.naming.appearance import MEASURES, describe
 from edge_inspector.naming.kinds import KINDS, WEIGHTS, condense
 from edge_inspector.progress import progress
 from model_tools.naming.canvas import LONGEST_PX, invent_canvas
-from model_tools.naming.drawn import DRAW
+from model_tools.naming.drawn import DRAW, small_hole
 
 _SHAPES = ((128, 128), (192, 192), (256, 256), (256, 256), (224, LONGEST_PX), (LONGEST_PX, 224), (360, 360))
 _TURNS = (*KINDS, "hole", "stain", "end", "pick", "knot", "hole", "stain")
 _DIRECTIONS, _NETWORKS, _HIDDEN = 160, 6, 64
 
 
-def _as_found(drawn: np.ndarray, rng: np.random.Generator) -> Box:
+def _as_found(drawn: np.ndarray, rng: np.random.Generator, spare_px: tuple[float, float] = (2, 17)) -> Box:
     """A detector's box is loose, and may hold only part of a large defect."""
     if rng.random() < 0.3:
         x, y, width, height = cv2.boundingRect(drawn.view(np.uint8))
@@ -30,7 +30,7 @@ def _as_found(drawn: np.ndarray, rng: np.random.Generator) -> Box:
         part = drawn & (abs(np.indices(drawn.shape, sparse=True)[axis] - first - kept / 2) <= kept / 2)
         drawn = part if part.any() else drawn
     x, y, width, height = cv2.boundingRect(drawn.view(np.uint8))
-    spare = rng.uniform(2, 17)
+    spare = rng.uniform(*spare_px)
     left, top, right, bottom = (round(spare * rng.uniform(0.3, 1.3)) for _ in range(4))
     left, top = max(x - left, 0), max(y - top, 0)
     return Box(left, top, min(x + width + right, drawn.shape[1]) - left, min(y + height + bottom, len(drawn)) - top)
@@ -43,6 +43,14 @@ def example(seed: int) -> tuple[np.ndarray, Box, str]:
         canvas = invent_canvas(rng, _SHAPES[rng.integers(len(_SHAPES))])
         if (drawn := np.ascontiguousarray(DRAW[kind](canvas))).any():
             return canvas.photograph(), _as_found(drawn, rng), kind
+
+
+def small_hole_example(seed: int) -> tuple[np.ndarray, Box, str]:
+    """These get a share of their own, boxed tightly: called a knot, a hole would raise no alarm."""
+    rng = np.random.default_rng([seed, 1])
+    canvas = invent_canvas(rng, _SHAPES[rng.integers(1, 3)])
+    drawn = np.ascontiguousarray(small_hole(canvas))
+    return canvas.photograph(), _as_found(drawn, rng, (0, 6)), "hole"
 
 
 def _condensing(appearances: np.ndarray) -> dict[str, np.ndarray]:
@@ -80,7 +88,12 @@ def main(examples: int) -> None:
     cv2.setNumThreads(1)
     threadpool_limits(1)
     appearances, kinds = [], []
-    for frame, box, kind in map(example, progress(range(examples), "Drawing")):
+    turns = [
+        (draw, seed)
+        for draw, count in ((example, examples), (small_hole_example, examples // 14))
+        for seed in range(count)
+    ]
+    for frame, box, kind in (draw(seed) for draw, seed in progress(turns, "Drawing")):
         appearances.append(describe(frame, box, "y"))
         kinds.append(KINDS.index(kind))
     np.savez_compressed(WEIGHTS, allow_pickle=False, **fit(np.array(appearances), np.array(kinds)))

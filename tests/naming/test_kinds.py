@@ -41,6 +41,14 @@ def test_a_name_does_not_hang_on_how_tight_the_box_is(kind):
         assert Namer().name(frame, box, "y").kind == NAMES[kind]
 
 
+@pytest.mark.parametrize("style", ["twill", "plain", "check"])
+@pytest.mark.parametrize("rows_beyond", [0, 16, 100])
+def test_a_tightly_boxed_hole_is_no_quiet_knot_even_as_it_comes_into_view(style, rows_beyond):
+    frame, (x, y, width, height) = planted("hole", style)
+    box = Box(x + 4, y + 4, width - 8, height - 8)
+    assert Namer().name(frame[: box.y + box.height + rows_beyond], box, "y").kind == "hole"
+
+
 def test_background_beside_the_cloth_changes_nothing():
     frame, box = planted("stain")
     wider = np.pad(frame, ((0, 0), (200, 0)))
