@@ -18,7 +18,7 @@ from edge_inspector.detection.second_look import MemoryNetwork, Window, suspect_
 from edge_inspector.detection.weave import weave_evidence
 from edge_inspector.detection.workers import PerThread, Workers
 
-_PATCHES_A_BAND = 16384
+_PATCHES_A_BAND = 32768
 _MOST_DRIFT = 1.6  # of the taught distance; past it the frame's own median is itself a defect
 _BLUR_CELLS = 0.6
 _BROAD_REACH = np.ones((9, 9), np.uint8)  # the coarsest patches see so many cells farther
@@ -126,7 +126,7 @@ class Comparer:
         evidence = {"segmenter": cv2.scaleAdd(logits, _SPECKS_TO_AREAS, areas), "specks": specks + logits}
         maps.update(patches=patches, network=logits, specks=evidence["specks"])
         if not manifest.look.tones:
-            evidence["weave"] = _fade_rim(to_cell_grid(weave_evidence(view.unsigned), 1, fine.shape), 4)
+            evidence["weave"] = _fade_rim(to_cell_grid(weave_evidence(view.flat), 1, fine.shape), 4)
             if skipped is not None:
                 evidence["weave"][skipped] = 0
         blocks = None if manifest.look.tones else view.levels[3]

@@ -8,7 +8,6 @@ from typing import TypeVar
 
 import cv2
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from edge_inspector.detection import scoring
 from edge_inspector.detection.bundle import Bundle
@@ -21,7 +20,7 @@ from edge_inspector.detection.grid import CELL_PX, cells_to_pixels
 from edge_inspector.detection.regions import find_regions, part_above, suspect_cells
 from edge_inspector.detection.rescaling import Rescaler, at_frame_scale
 from edge_inspector.detection.results import Box, Inspection
-from edge_inspector.detection.workers import Workers, all_cores
+from edge_inspector.detection.workers import Workers, all_cores, prepare_process
 from edge_inspector.errors import InputError
 
 UNINSPECTABLE_SCORE = 10.0
@@ -30,12 +29,6 @@ _MM_PER_PX_IF_UNKNOWN = 0.25
 LARGE_FRAME_PX = 4_000_000  # several at once would take too much memory
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
-
-
-def hold_libraries_to_one_thread() -> None:
-    """The work is shared out above them: more pools of spinning threads would only take its cores."""
-    cv2.setNumThreads(1)
-    threadpool_limits(1, "blas")
 
 
 class Inspector:
@@ -61,7 +54,7 @@ class Inspector:
         if mm_per_px:
             bundle.require_scale(mm_per_px)
         self.mm_per_px = mm_per_px or bundle.mm_per_px or _MM_PER_PX_IF_UNKNOWN
-        hold_libraries_to_one_thread()
+        prepare_process()
         self.workers, self._rescaler = Workers(self.threads), Rescaler(bundle, mm_per_px)
         self._calibrations = {name: bundle.manifest.calibrations[name] for name in sources_of(self.name, bundle)}
         self._outline = scoring.to_scores(self._calibrations[self.name].outline, self._calibrations[self.name])

@@ -38,8 +38,9 @@ def line_evidence(blocks: np.ndarray, along_rows: bool) -> np.ndarray:
 def _path_strengths(evidence: np.ndarray) -> np.ndarray:
     """Down the columns, where each step is a whole row of memory."""
     rows = max(1, len(evidence) // _PATH_STEP_CELLS)
-    capped = np.minimum(cv2.blur(evidence, (2, 1)), _MOST_A_CELL)
-    steps = cv2.resize(capped[: rows * _PATH_STEP_CELLS], (evidence.shape[1], rows), interpolation=cv2.INTER_AREA)
+    steps = cv2.blur(evidence[: rows * _PATH_STEP_CELLS], (2, 1))
+    np.minimum(steps, _MOST_A_CELL, out=steps)
+    steps = cv2.resize(steps, (evidence.shape[1], rows), interpolation=cv2.INTER_AREA)
     steps[:, :_RIM] = steps[:, -_RIM:] = 0
     both_ways = cv2.merge([steps, steps[::-1]])
     sums = both_ways.copy()

@@ -15,7 +15,7 @@ from edge_inspector.detection.manifest import Colours
 PATCH_LEVELS = (1, 2, 3)  # of the Gaussian pyramid
 STRIDES_PX = (4, 8, 16)  # of the network's keys
 _PATCH, _STEP = 4, 2  # in pixels of the level
-_DISTANCES_AT_ONCE = 98304  # they stay in the processor's cache
+_DISTANCES_AT_ONCE = 262144  # more leave the processor's cache; with fewer, threads queue for Python's lock
 _FEW_ENTRIES = 64  # a power of two
 _EVEN_SHARE, _LEAST_SPREAD_SHARE = 2.5, 0.55
 _LOGS = np.log(np.arange(256, dtype=np.float32) + BLACK_OFFSET)
@@ -131,13 +131,9 @@ class View:
     colours: np.ndarray | None  # centred, a cell
 
     @cached_property
-    def unsigned(self) -> np.ndarray:
-        return self.flat.view(np.uint8) ^ np.uint8(128)
-
-    @cached_property
     def levels(self) -> dict[int, np.ndarray]:
-        half = cv2.pyrDown(self.unsigned) - np.float32(128)
-        quarter = cv2.pyrDown(half)
+        half = cv2.pyrDown(self.flat.view(np.uint8) ^ np.uint8(128)).view(np.int8) ^ np.int8(-128)  # it takes no int8
+        quarter = cv2.pyrDown(half.astype(np.float32))
         return {1: half, 2: quarter, 3: cv2.pyrDown(quarter)}
 
     @cached_property

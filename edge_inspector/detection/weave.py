@@ -15,15 +15,15 @@ _AT_A_CORNER = np.ones((2, 2), np.uint8)  # an even window is centred between fo
 _FLOOR = 0.2  # of the usual detail; the sensor's noise is no weave
 
 
-def weave_evidence(unsigned: np.ndarray) -> np.ndarray:
+def _detail_shares(ahead: np.ndarray, behind: np.ndarray, window: tuple[int, int]) -> np.ndarray:
+    detail = cv2.boxFilter(shrink(shrink(cv2.absdiff(ahead, behind).view(np.uint8), 2), 2), cv2.CV_32F, window)
+    return cv2.addWeighted(detail, (1 - _FLOOR) / (sparse_median(detail) + 0.5), detail, 0, _FLOOR)
+
+
+def weave_evidence(flat: np.ndarray) -> np.ndarray:
     """For each whole cell, how far its detail along warp or weft falls short of the usual."""
-    down = cv2.absdiff(unsigned[_STEP_PX:], unsigned[:-_STEP_PX])
-    across = cv2.absdiff(unsigned[:, _STEP_PX:], unsigned[:, :-_STEP_PX])
-    rows, columns = min(down.shape[0], across.shape[0]) // 4, min(down.shape[1], across.shape[1]) // 4
-    shares = []
-    for steps, window in ((down, _WINDOW_CELLS), (across, _WINDOW_CELLS[::-1])):
-        detail = cv2.boxFilter(shrink(shrink(steps, 2), 2)[:rows, :columns], cv2.CV_32F, window)
-        usual = sparse_median(detail) + 0.5
-        shares.append(cv2.addWeighted(detail, (1 - _FLOOR) / usual, detail, 0, _FLOOR))
-    least = cv2.erode(cv2.min(*shares), _AT_A_CORNER, anchor=(0, 0))
+    here = flat[:-_STEP_PX, :-_STEP_PX]
+    down = _detail_shares(flat[_STEP_PX:, :-_STEP_PX], here, _WINDOW_CELLS)
+    across = _detail_shares(flat[:-_STEP_PX, _STEP_PX:], here, _WINDOW_CELLS[::-1])
+    least = cv2.erode(cv2.min(down, across), _AT_A_CORNER, anchor=(0, 0))
     return np.square(cv2.log(np.minimum(least, 1)))  # squared, so that its tail is exponential

@@ -4,8 +4,10 @@ LiteRT, OpenCV and numpy let go of Python's lock as they work, so threads will d
 mostly many short calls, and threads then queue for the lock.
 """
 
+import ctypes
 import multiprocessing
 import os
+import platform
 import signal
 import sys
 import threading
@@ -13,17 +15,37 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import cache
 from itertools import chain, islice
 from typing import Any, Generic, TypeVar
 
+import cv2
+from threadpoolctl import threadpool_limits
+
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 _ITEMS_A_MESSAGE = 4
 _forked_work: Callable[[list[Any]], list[Any]]
 
 
 def all_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def keep_freed_memory(largest_mb: int) -> None:
+    """Arrays up to this size use the last frame's memory. The kernel would otherwise clear it anew each time."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, largest_mb << 20)
+        ctypes.CDLL(None).mallopt(_M_TRIM_THRESHOLD, 4 * largest_mb << 20)
+
+
+@cache
+def prepare_process() -> None:
+    """The work is shared out above the libraries: more pools of spinning threads would only take its cores."""
+    cv2.setNumThreads(1)
+    threadpool_limits(1, "blas")
+    keep_freed_memory(3)
 
 
 def _do_forked_work(items: list[Any]) -> list[Any]:

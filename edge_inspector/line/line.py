@@ -1,9 +1,7 @@
 """The running line as others see it: a status to read, and the commands of `api.Commands`, from any thread."""
 
-import ctypes
 import gc
 import math
-import platform
 import sys
 import threading
 import time
@@ -12,6 +10,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
+from edge_inspector.detection.workers import keep_freed_memory, prepare_process
 from edge_inspector.errors import InputError
 from edge_inspector.hardware.devices import Devices
 from edge_inspector.line.api import (
@@ -42,16 +41,14 @@ from edge_inspector.settings.schema import Settings
 HUNG_AFTER_S = 20.0
 _PUBLISH_EVERY_S = 0.1
 _NOT_KEPT = "It has been done, but a restart would undo it."
-_MALLOC_OPTIONS = {-1: 2**27, -3: 2**25}  # M_TRIM_THRESHOLD and M_MMAP_THRESHOLD
 
 
 def shorten_pauses() -> None:
     """Call once the line is built: at 30 m/min, a pause of 2 ms moves a mark by 1 mm."""
     sys.setswitchinterval(0.001)  # the longest that another thread can keep the marker waiting
     gc.freeze()  # a full collection then passes over all that was imported
-    if platform.libc_ver()[0] == "glibc":  # keep a frame's memory for the next, or the kernel clears it every time
-        for option, size in _MALLOC_OPTIONS.items():
-            ctypes.CDLL(None).mallopt(option, size)
+    prepare_process()
+    keep_freed_memory(32)  # a line scan's whole frame
 
 
 class Line(Commands):

@@ -13,9 +13,8 @@ from edge_inspector.detection.bundle import Bundle
 from edge_inspector.detection.cloth import Cloth, ClothReader
 from edge_inspector.detection.dust import Covers
 from edge_inspector.detection.grid import CELL_PX, cell_shape
-from edge_inspector.detection.inspector import hold_libraries_to_one_thread
 from edge_inspector.detection.manifest import Finding, Manifest
-from edge_inspector.detection.workers import Workers, all_cores
+from edge_inspector.detection.workers import Workers, all_cores, prepare_process
 from edge_inspector.errors import InputError
 from edge_inspector.teaching import same_place
 from edge_inspector.teaching.look import count_different, learn_colours, learn_look, wrong_all_over
@@ -115,7 +114,7 @@ def _look_at_same_places(frames: TeachingSet, options: Options) -> None:
 
 
 def survey(folder: Path, options: Options, progress: Progress | None = None) -> TeachingSet:
-    hold_libraries_to_one_thread()
+    prepare_process()
     workers, progress = Workers(options.threads or min(all_cores(), _MOST_THREADS)), progress or Progress()
     photos, recording = list_photos(folder, options.vouched), read_recording(folder)
     require_enough(photos, folder, {})
