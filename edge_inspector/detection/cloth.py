@@ -21,7 +21,7 @@ from edge_inspector.imaging.images import to_grey
 
 MIN_SIDE_PX = PATCH_PX
 _COLOUR_LIMIT = 0.25  # of log blue or red over green; a change of lamp or white balance stays below it
-_CLIPPED, _OVERLIT_GAIN = 250, 1.2
+CLIPPED, _OVERLIT_GAIN = 250, 1.2
 
 
 @dataclass(frozen=True)
@@ -128,7 +128,7 @@ class ClothReader:
             return False
         sample = np.atleast_3d(pixels[::7, ::7])
         if looks_wrong:
-            return bool((sample.max(axis=2) >= _CLIPPED).mean() > 0.05)
+            return bool((sample.max(axis=2) >= CLIPPED).mean() > 0.05)
         # Light through a large hole clips too, but leaves the rest of the cloth as dark as ever.
         darkest = np.percentile(measure_strips(to_grey(pixels))[0], 5) / max(self._look.strip_levels[0], 0.01)
-        return bool((sample.min(axis=2) >= _CLIPPED).mean() > 0.3 and darkest > 1.45 * self._look.brightness)
+        return bool((sample.min(axis=2) >= CLIPPED).mean() > 0.3 and darkest > 1.45 * self._look.brightness)

@@ -126,7 +126,7 @@ class Comparer:
         evidence = {"segmenter": cv2.scaleAdd(logits, _SPECKS_TO_AREAS, areas), "specks": specks + logits}
         maps.update(patches=patches, network=logits, specks=evidence["specks"])
         if not manifest.look.tones:
-            evidence["weave"] = _fade_rim(to_cell_grid(weave_evidence(view.flat), 1, fine.shape), 4)
+            evidence["weave"] = _fade_rim(to_cell_grid(weave_evidence(view.flat, cloth.grey), 1, fine.shape), 4)
             if skipped is not None:
                 evidence["weave"][skipped] = 0
         blocks = None if manifest.look.tones else view.levels[3]

@@ -32,7 +32,7 @@ _LINES_RULE, _PATHS_RULE, _BANDS_RULE = (Rule(least, 0.2, 0.7, 18) for least in 
 RULES = {
     "segmenter": Rule(10.5, 0.6, 0.7),
     "specks": Rule(7.2, 0.6, 0.7),
-    "weave": Rule(0.2, 0.2, 0.5),
+    "weave": Rule(0.3, 0.2, 0.5),
     "mscdae": _PAPERS_RULE,
     "ncsr": _PAPERS_RULE,
     "fused": _PAPERS_RULE,

@@ -186,6 +186,12 @@ def test_a_lost_weave_is_marked_though_it_is_as_bright_as_the_cloth(bundle, plac
     assert found.score > inspector.mark_level() and found.mask()[place].mean() > 0.5 * found.mask().max()
 
 
+def test_a_lens_that_is_softer_at_one_side_is_not_a_lost_weave(bundle):
+    frame, softness = cloth(4, size=(1024, 384)), np.linspace(-1, 1, 1024).clip(0, 1)
+    soft = frame + (cv2.GaussianBlur(frame, (0, 0), 1.0) - frame.astype(float)) * softness
+    assert Inspector(bundle).inspect(soft.round().astype(np.uint8)).verdict == "good"
+
+
 def test_the_edge_is_found_past_a_shadow_and_a_glint_beside_the_cloth(bundle):
     frame = with_edge(cloth(2, size=(900, 384)), background=110)
     frame[:, 116:160] = np.random.default_rng(0).normal(70, 20, (384, 44)).clip(0, 255)
